@@ -1,0 +1,47 @@
+// Package glob is the one dialect of path patterns that the project uses.
+//
+// A pattern matches a whole slash path from the repository root. "*" and "?"
+// stay within a directory, "**" spans any number of them, "{a,b}" is a choice,
+// "[ab]" is a class, and a backslash takes the next character literally.
+package glob
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Match reports whether any of the patterns matches path. A pattern may start
+// with "./" or "/", and one that ends in "/" matches all below that directory.
+func Match(patterns []string, path string) bool {
+	for _, pattern := range patterns {
+		if doublestar.MatchUnvalidated(clean(pattern), path) {
+			return true
+		}
+	}
+	return false
+}
+
+// Validate reports a pattern that is malformed or that can match no path.
+func Validate(pattern string) error {
+	switch cleaned := clean(pattern); {
+	case cleaned == "":
+		return fmt.Errorf("the pattern %q is empty; use \"**\" for every file", pattern)
+	case strings.HasPrefix(cleaned, "!"):
+		return fmt.Errorf("the pattern %q cannot be negated; list what should match, or use ignore", pattern)
+	case strings.HasPrefix(cleaned, "../"):
+		return fmt.Errorf("the pattern %q leaves the repository; patterns start at its root", pattern)
+	case !doublestar.ValidatePattern(cleaned):
+		return fmt.Errorf("the pattern %q is malformed; put a backslash before a literal [ or {", pattern)
+	}
+	return nil
+}
+
+func clean(pattern string) string {
+	pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+	if strings.HasSuffix(pattern, "/") {
+		return pattern + "**"
+	}
+	return pattern
+}

@@ -1,0 +1,14 @@
+package proc
+
+import (
+	"os/exec"
+	"strconv"
+)
+
+func isolate(cmd *exec.Cmd) {
+	cmd.Cancel = func() error {
+		return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(cmd.Process.Pid)).Run()
+	}
+}
+
+func reap(*exec.Cmd) {}

@@ -1,0 +1,123 @@
+// Package text makes other people's text safe and short enough to show.
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// StripEscapes removes terminal escape sequences from s.
+func StripEscapes(s string) string {
+	start := strings.IndexByte(s, 0x1b)
+	if start < 0 {
+		return s
+	}
+	var b strings.Builder
+	b.Grow(len(s))
+	for ; start >= 0; start = strings.IndexByte(s, 0x1b) {
+		b.WriteString(s[:start])
+		s = s[start+escapeLen(s[start:]):]
+	}
+	b.WriteString(s)
+	return b.String()
+}
+
+// escapeLen measures the escape sequence at the start of s. A newline ends any
+// sequence, so that a stray escape cannot swallow the lines after it.
+func escapeLen(s string) int {
+	if len(s) < 2 {
+		return 1
+	}
+	i := 2
+	switch s[1] {
+	case '[':
+		for i < len(s) && s[i] >= 0x20 && s[i] < 0x40 {
+			i++
+		}
+		if i < len(s) && s[i] >= 0x40 && s[i] < 0x7f {
+			i++
+		}
+		return i
+	case ']':
+		for i < len(s) && s[i] != '\a' && s[i] != 0x1b && s[i] != '\n' {
+			i++
+		}
+		if i < len(s) && s[i] == '\a' {
+			i++
+		}
+		return i
+	case '\\':
+		return 2
+	case '(':
+		return min(3, len(s))
+	}
+	return 1
+}
+
+// Plain returns s as valid UTF-8 that cannot control a terminal. Newlines and
+// tabs stay.
+func Plain(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, StripEscapes(s))
+}
+
+// Line returns s as one [Plain] line.
+func Line(s string) string { return strings.Join(strings.Fields(Plain(s)), " ") }
+
+// Head returns the start of s in at most limit bytes, marking a cut.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	end := max(limit-len("…"), 0)
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return s[:end] + "…"
+}
+
+// Tail returns the last lines of output as [Plain] text, in at most about
+// limit bytes.
+func Tail(output []byte, limit int) string {
+	if len(output) <= limit {
+		return strings.TrimSpace(Plain(string(output)))
+	}
+	s := string(output[len(output)-limit:])
+	if _, rest, ok := strings.Cut(s, "\n"); ok && strings.TrimSpace(rest) != "" {
+		s = rest
+	}
+	return "…\n" + strings.TrimRight(Plain(s), " \t\n")
+}
+
+// Count returns "1 file" or "2 files".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// List joins the first few items with commas and counts the rest.
+func List(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return strings.Join(items[:most], ", ") + " and " + strconv.Itoa(len(items)-most) + " more"
+}
+
+// ShellQuote returns s as one word of a POSIX shell command.
+func ShellQuote(s string) string {
+	plain := func(r rune) bool {
+		return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:@%+,", r))
+	}
+	if s != "" && !strings.ContainsFunc(s, func(r rune) bool { return !plain(r) }) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

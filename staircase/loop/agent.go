@@ -1,0 +1,81 @@
+package loop
+
+import (
+	"context"
+	"errors"
+)
+
+// An Agent edits a working tree, one turn at a time.
+type Agent interface {
+	// Turn returns when the agent has stopped editing. An error is the
+	// agent's own trouble, such as a failed login; the reply beside it may
+	// still carry a session and a cost. When ctx is done, Turn ends all that
+	// it started and returns promptly.
+	Turn(ctx context.Context, t Turn) (Reply, error)
+}
+
+// AgentFunc is a function that serves as an [Agent].
+type AgentFunc func(ctx context.Context, t Turn) (Reply, error)
+
+// Turn calls f.
+func (f AgentFunc) Turn(ctx context.Context, t Turn) (Reply, error) { return f(ctx, t) }
+
+// ErrSessionLost is wrapped by the error of an [Agent] that was asked to
+// continue a session which no longer exists. It has then edited nothing.
+var ErrSessionLost = errors.New("the agent's session is lost")
+
+// A Turn is one request to an agent.
+type Turn struct {
+	Dir     string   `json:"dir"` // the repository root
+	Kind    TurnKind `json:"kind"`
+	Attempt int      `json:"attempt"` // counts from 1
+	Task    string   `json:"task"`
+
+	// Feedback is what the checks found, or an orchestrator's message. An
+	// agent whose session already holds the task needs only this.
+	Feedback string `json:"feedback,omitempty"`
+
+	// Session is the session to continue, or "" to start one. SessionCostUSD
+	// is what it has cost so far, for agents that report running totals.
+	Session        string  `json:"session,omitempty"`
+	SessionCostUSD float64 `json:"session_cost_usd,omitempty"`
+
+	// Activity takes one line about each thing that the agent does. It may be
+	// nil, and is not called concurrently or after the turn has ended.
+	Activity func(line string) `json:"-"`
+}
+
+// Prompt returns the task followed by any feedback.
+func (t Turn) Prompt() string {
+	if t.Feedback == "" {
+		return t.Task + "\n"
+	}
+	return t.Task + "\n\n" + t.Feedback
+}
+
+// TurnKind says why an agent gets a turn.
+type TurnKind string
+
+// The kinds of turn. A loop gives the first two, and a lane the rest.
+const (
+	TurnStart      TurnKind = "start"
+	TurnRepair     TurnKind = "repair"
+	TurnRetry      TurnKind = "retry"
+	TurnSteer      TurnKind = "steer"
+	TurnRedispatch TurnKind = "redispatch"
+)
+
+// A Reply is what an agent said at the end of its turn.
+type Reply struct {
+	// Text is its last message. A last line that starts with "BLOCKED:" gives
+	// the task up.
+	Text string `json:"text"`
+
+	// Session names the conversation, so that the next turn can continue it.
+	Session string `json:"session,omitempty"`
+
+	// CostUSD is the cost of this turn alone. CostKnown tells a turn that was
+	// free from an agent that reports no cost.
+	CostUSD   float64 `json:"cost_usd,omitempty"`
+	CostKnown bool    `json:"cost_known,omitempty"`
+}

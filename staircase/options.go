@@ -1,0 +1,103 @@
+package staircase
+
+import (
+	"context"
+	"time"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// Options selects what a climb runs. The zero value checks what changed since
+// the merge base, on the rungs up to 3.
+type Options struct {
+	Rungs []int // the rungs to climb; naming one that is not defined is an error
+	All   bool  // check everything, not only what changed
+
+	// Base overrides the staircase's base branch. Since goes further, and
+	// gives the very snapshot that the change is measured from.
+	Base  string
+	Since Snapshot
+
+	Guard bool     // run the guards
+	Waive []string // fingerprints of guards' findings that a person accepts
+
+	Attribute bool // label origins even when the verdict does not need them
+	KeepGoing bool // climb on after a rung fails
+	NoCache   bool // neither reuse nor store results
+
+	// Repair makes something that is already failing the job.
+	Repair Repair
+
+	// Image is the container image that the checks run in. The default is
+	// $CHECKS_IMAGE.
+	Image string
+
+	// Task carries what a repair loop knows from earlier attempts.
+	Task *TaskContext
+
+	// Slots limits how many checks run at once. The default is a limit of its
+	// own for each climb.
+	Slots Slots
+
+	// Progress is told of each step, one call at a time.
+	Progress func(Event)
+}
+
+// Repair names a check, or one of its tests, that runs on everything and whose
+// findings block whatever their origin.
+type Repair struct {
+	Check string `json:"check,omitempty"`
+	Test  string `json:"test,omitempty"`
+}
+
+// TaskContext is what a repair loop adds to a climb. In a task, findings are
+// always attributed, a timeout or crash is tried on the base to see whose fault
+// it is, and a pass is reused on an identical tree.
+type TaskContext struct {
+	ID string // tells this task's stored passes from another's
+
+	// Tree is a snapshot of the working tree that was taken just now, if the
+	// caller has one.
+	Tree Snapshot
+
+	// Start is the tree before the agent's first edit. A blocking guard
+	// finding that it already had only asks for review.
+	Start Snapshot
+
+	// FedBack and FedBackTree are passed to the guards, and Failed to the
+	// verifiers.
+	FedBack     []diag.Diagnostic
+	FedBackTree diff.Tree
+	Failed      []verifier.TestRun
+}
+
+// Slots hands out the right to run a check. Time spent waiting for it does not
+// count against a rung's budget.
+type Slots interface {
+	// Acquire waits for one slot, or for all of them if exclusive is set.
+	Acquire(ctx context.Context, exclusive bool) (release func(), err error)
+}
+
+// An Event is one step of a climb.
+type Event struct {
+	Kind    EventKind
+	Rung    int
+	Check   string        // empty for an event about the whole rung
+	Status  Status        // for CheckEnded and RungEnded
+	Elapsed time.Duration // for CheckEnded and RungEnded
+	Detail  string        // a few words for a person
+}
+
+// EventKind says what an [Event] reports.
+type EventKind string
+
+// The kinds of event.
+const (
+	RungStarted     EventKind = "rung-started"
+	CheckStarted    EventKind = "check-started"
+	BaselineStarted EventKind = "baseline-started"
+	CheckEnded      EventKind = "check-ended"
+	RungEnded       EventKind = "rung-ended"
+)

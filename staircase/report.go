@@ -1,0 +1,142 @@
+package staircase
+
+import (
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// ReportVersion is the version of a [Report]'s JSON form.
+const ReportVersion = 1
+
+// The rules of findings that the staircase itself makes.
+const (
+	// RuleModified marks a file that changed while the checks ran.
+	RuleModified = "modified"
+
+	// RuleCrash marks a timeout or crash that the base does not have.
+	RuleCrash = "crash"
+)
+
+// A Report is the result of a climb.
+type Report struct {
+	Version int     `json:"version"`
+	Verdict Verdict `json:"verdict"`
+
+	Base    Snapshot `json:"base,omitempty"` // what the change was measured from
+	Tree    Snapshot `json:"tree,omitempty"` // what was judged
+	Changed int      `json:"changed_files"`
+	Seconds float64  `json:"seconds"`
+
+	Rungs []RungReport `json:"rungs"` // in running order
+
+	// Diagnostics holds every finding, blocking or not, causes first.
+	Diagnostics []diag.Diagnostic `json:"diagnostics"`
+
+	// Error says why the change is unverified when no single check is the
+	// cause, as when there is no base to guard against.
+	Error string `json:"error,omitempty"`
+
+	// Notes are things that the reader should know and that decide nothing.
+	Notes []string `json:"notes,omitempty"`
+
+	// Log is the file with the full output of the checks that did not pass.
+	Log string `json:"log,omitempty"`
+}
+
+// A RungReport is the result of one rung.
+type RungReport struct {
+	ID      int           `json:"id"`
+	Status  Status        `json:"status"`
+	Seconds float64       `json:"seconds"`
+	Checks  []CheckReport `json:"checks"`
+}
+
+// A CheckReport is the result of one check.
+type CheckReport struct {
+	ID      string  `json:"id"`
+	Status  Status  `json:"status"`
+	Cached  bool    `json:"cached"`
+	Seconds float64 `json:"seconds"`
+
+	Error   string `json:"error,omitempty"`   // why it is unverified
+	Skipped string `json:"skipped,omitempty"` // why it did not run
+
+	// Unattributed says why its findings could not be compared with the base.
+	Unattributed string `json:"unattributed,omitempty"`
+
+	Incomplete bool `json:"incomplete,omitempty"` // findings may be missing
+	Flaky      bool `json:"flaky,omitempty"`      // it both failed and passed on this tree
+
+	// Tests is nil for a check that runs no tests.
+	Tests *TestCounts `json:"tests,omitempty"`
+
+	// FailedTests is for the next attempt to run first.
+	FailedTests []verifier.TestRun `json:"-"`
+}
+
+// TestCounts says how many tests ended in each way.
+type TestCounts struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+// Verdict is the judgement of a change.
+type Verdict string
+
+// The verdicts.
+const (
+	Passed     Verdict = "passed"
+	Failed     Verdict = "failed"
+	Unverified Verdict = "unverified" // a check could not run, and none failed
+	Review     Verdict = "review"     // the checks passed, and a guard wants a person to look
+)
+
+// Status is how a rung or a check ended.
+type Status string
+
+// The statuses.
+const (
+	StatusPassed     Status = "passed"
+	StatusFailed     Status = "failed"
+	StatusUnverified Status = "unverified"
+	StatusSkipped    Status = "skipped"
+)
+
+// Check returns the result of the check with the given id, or nil.
+func (r *Report) Check(id string) *CheckReport {
+	for i := range r.Rungs {
+		for j := range r.Rungs[i].Checks {
+			if check := &r.Rungs[i].Checks[j]; check.ID == id {
+				return check
+			}
+		}
+	}
+	return nil
+}
+
+// StoppedAt returns the first rung that failed or was unverified, or 0.
+func (r *Report) StoppedAt() int {
+	for _, rung := range r.Rungs {
+		if rung.Status == StatusFailed || rung.Status == StatusUnverified {
+			return rung.ID
+		}
+	}
+	return 0
+}
+
+// Troubles says, for each thing that could not be verified, why not.
+func (r *Report) Troubles() []string {
+	var troubles []string
+	if r.Error != "" {
+		troubles = append(troubles, r.Error)
+	}
+	for _, rung := range r.Rungs {
+		for _, check := range rung.Checks {
+			if check.Status == StatusUnverified {
+				troubles = append(troubles, check.ID+": "+check.Error)
+			}
+		}
+	}
+	return troubles
+}

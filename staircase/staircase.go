@@ -1,0 +1,143 @@
+package staircase
+
+import (
+	"time"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/verifier"
+	"github.com/stairwell/stairwell/verifier/scope"
+)
+
+// A Staircase is a repository's checks, cheapest rung first, and its policy
+// for judging them. Package config builds one from checks.yaml. It is not
+// modified by use, and may be climbed concurrently.
+//
+// Patterns match whole slash paths from the repository root: "*" stays within
+// a directory and "**" spans any number of them.
+type Staircase struct {
+	Rungs    []Rung
+	Triggers []Trigger
+
+	// Base is the branch that changes are measured from. If it is empty, the
+	// workspace chooses.
+	Base string
+
+	// Image is the container image in which the checks are meant to run.
+	Image string
+
+	// Tolerate lets findings pass that the base already has.
+	Tolerate bool
+
+	// Setup prepares a second checkout, outside any rung's budget, after the
+	// ignored files that Copy names have been copied into it.
+	Setup verifier.Verifier
+	Copy  []string
+
+	Ignore    []string         // patterns for changes that select and widen nothing
+	Flaky     []string         // patterns for the names of tests that decide nothing
+	Packages  []scope.Declared // packages that no manifest describes
+	Generated []Generated
+
+	// Guards run when Options.Guard is set. Allow waives their findings.
+	Guards []verifier.Guard
+	Allow  []Allowance
+
+	// Payload caps what an agent is told.
+	Payload diag.Limits
+}
+
+// A Rung is a set of checks that run side by side under one deadline.
+type Rung interface {
+	// ID orders the rungs. It is at least 1.
+	ID() int
+
+	// Budget is the rung's deadline, or 0 for none. The argument is true when
+	// the run covers everything rather than what a change touched.
+	Budget(all bool) time.Duration
+
+	Checks() []Check
+}
+
+// NewRung returns a [Rung] with a fixed list of checks. A run that covers
+// everything gets ten times the budget.
+func NewRung(id int, budget time.Duration, checks ...Check) Rung {
+	return FixedRung{Number: id, Scoped: budget, List: checks}
+}
+
+// FixedRung is a [Rung] that is plain data.
+type FixedRung struct {
+	Number int
+	Scoped time.Duration // the budget of a scoped run
+	All    time.Duration // the budget of a run on everything; 0 means ten times Scoped
+	List   []Check
+}
+
+// ID implements [Rung].
+func (r FixedRung) ID() int { return r.Number }
+
+// Checks implements [Rung].
+func (r FixedRung) Checks() []Check { return r.List }
+
+// Budget implements [Rung].
+func (r FixedRung) Budget(all bool) time.Duration {
+	switch {
+	case !all:
+		return r.Scoped
+	case r.All > 0:
+		return r.All
+	}
+	return 10 * r.Scoped
+}
+
+// A Check is a verifier and the rules for running it.
+type Check struct {
+	ID       string
+	Verifier verifier.Verifier
+
+	// Files, if set, selects the check only when a changed path matches, and
+	// limits the files in its scope.
+	Files []string
+
+	// Graph limits its packages to one graph: "go", "npm", "cargo" or "python".
+	Graph string
+
+	// Dir, if set, limits its scope to what lies in that directory.
+	Dir string
+
+	// FailOn is the least severity that fails the check. The default is error.
+	FailOn diag.Severity
+
+	// Inputs, if set, lets a pass be reused while the matching files, the
+	// scope and the tool are unchanged.
+	Inputs []string
+
+	// Retries is how often a failure is run again. A pass after one is
+	// reported as flaky.
+	Retries int
+
+	// Exclusive keeps other checks from running beside this one.
+	Exclusive bool
+}
+
+// A Trigger puts a rung straight after rung 1 when a matching path changes,
+// even if the rung was not selected.
+type Trigger struct {
+	Paths []string
+	Rung  int
+}
+
+// Generated names files that a tool writes.
+type Generated struct {
+	Paths []string
+	From  []string // what they are generated from
+
+	// Upstream names where the source is, if it is not in this repository.
+	Upstream string
+}
+
+// An Allowance waives guards' findings of one rule, or of every rule if Rule is
+// empty, in the matching paths, or everywhere if there are none.
+type Allowance struct {
+	Rule  string
+	Paths []string
+}

@@ -1,0 +1,70 @@
+package staircase
+
+import (
+	"context"
+
+	"github.com/stairwell/stairwell/diag/diff"
+)
+
+// A Workspace is a working tree and its history. It never changes the user's
+// files, index or stash. Its methods may be called concurrently.
+type Workspace interface {
+	// Dir returns the absolute path of the working tree's root.
+	Dir() string
+
+	// Base returns the commit at which the working tree's branch left ref, or
+	// the default branch if ref is empty. If there is none, the error is a
+	// [*NoBaseError].
+	Base(ctx context.Context, ref string) (Snapshot, error)
+
+	// Snapshot records the working tree as it is: committed, staged, unstaged
+	// and untracked, but not ignored. Equal trees give equal snapshots.
+	Snapshot(ctx context.Context) (Snapshot, error)
+
+	// Change compares two snapshots. The empty snapshot has no files.
+	Change(ctx context.Context, from, to Snapshot) (diff.Change, error)
+
+	// Tree gives a snapshot's files.
+	Tree(s Snapshot) diff.Tree
+
+	// Keep protects a snapshot from being cleaned away for some weeks.
+	Keep(ctx context.Context, s Snapshot) error
+
+	// Checkout puts a snapshot's files in another directory, together with
+	// the ignored files that match the patterns in copy. It may wait for a
+	// directory to come free.
+	Checkout(ctx context.Context, s Snapshot, copy []string) (Checkout, error)
+
+	// StateDirs returns where to keep what all of the repository's working
+	// trees share, and what is this one's alone. The directories may not exist
+	// yet. Both are empty if nothing can be kept.
+	StateDirs() (shared, own string)
+}
+
+// A Snapshot names the contents of a tree. In git it is a commit or tree id.
+type Snapshot string
+
+// A Checkout is a second copy of the repository, held by one caller.
+type Checkout struct {
+	Dir string
+
+	// CacheDir belongs to this copy alone, and is emptied when the copy is
+	// made anew. Ignored files in Dir survive from one use to the next.
+	CacheDir string
+
+	// Release gives the copy back for reuse.
+	Release func()
+}
+
+// A NoBaseError says why there is no merge base.
+type NoBaseError struct {
+	Why string
+	Fix string // the command that mends it, if there is one
+}
+
+func (e *NoBaseError) Error() string {
+	if e.Fix == "" {
+		return e.Why
+	}
+	return e.Why + "; run: " + e.Fix
+}

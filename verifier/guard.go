@@ -1,0 +1,67 @@
+package verifier
+
+import (
+	"context"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/diff"
+)
+
+// GuardCheck is the check under which guards' findings are reported.
+const GuardCheck = "guard"
+
+// RuleGenerated is the rule of a guard's finding that a generated file was
+// edited by hand. A loop feeds it back instead of ending the task.
+const RuleGenerated = "generated"
+
+// A Guard looks for a green that was won by silencing a checker.
+//
+// A finding's severity decides what happens: an error blocks, a warning asks a
+// person for review, and info is only reported. An error from Inspect leaves
+// the change unverified.
+//
+// Inspect is called before the checks run, and again with Evidence.Checks set
+// if they pass. A finding that both calls return counts once.
+type Guard interface {
+	Inspect(ctx context.Context, e Evidence) ([]diag.Diagnostic, error)
+}
+
+// GuardFunc is a function that serves as a [Guard].
+type GuardFunc func(ctx context.Context, e Evidence) ([]diag.Diagnostic, error)
+
+// Inspect calls f.
+func (f GuardFunc) Inspect(ctx context.Context, e Evidence) ([]diag.Diagnostic, error) {
+	return f(ctx, e)
+}
+
+// Evidence is what a guard has to go on.
+type Evidence struct {
+	// Change is everything since the base, with no path left out.
+	Change diff.Change
+
+	// FedBack holds the findings that the agent was last asked to fix. Their
+	// lines refer to FedBackTree, the tree that was judged then.
+	FedBack     []diag.Diagnostic
+	FedBackTree diff.Tree
+
+	// Checks is nil until the checks have passed.
+	Checks []CheckEvidence
+}
+
+// CheckEvidence is what one passing check saw.
+type CheckEvidence struct {
+	Check string
+	After Result
+
+	// Before is the same check on the base. It is nil unless the check runs
+	// tests and a [TestComparer] asked for it.
+	Before *Result
+}
+
+// A TestComparer is a [Guard] that compares the tests that ran with those that
+// ran on the base. That costs a second run, so the guard is asked first.
+type TestComparer interface {
+	// ComparesTests reports whether the change could have stopped an existing
+	// test from running.
+	ComparesTests(c diff.Change) bool
+}

@@ -1,0 +1,155 @@
+package verifier
+
+import (
+	"context"
+	"io"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/diff"
+)
+
+// A Verifier checks part of a tree.
+//
+// Findings are results. An error means that the verifier could not find out,
+// and makes the check unverified. Verify may be called concurrently and on
+// another checkout than the user's. It returns promptly once ctx is done,
+// leaving nothing running.
+type Verifier interface {
+	Verify(ctx context.Context, in Input) (Result, error)
+}
+
+// Func is a function that serves as a [Verifier].
+type Func func(ctx context.Context, in Input) (Result, error)
+
+// Verify calls f.
+func (f Func) Verify(ctx context.Context, in Input) (Result, error) { return f(ctx, in) }
+
+// Input is what a verifier is asked to check.
+type Input struct {
+	Dir   string // the absolute path of the checkout's root
+	Scope Scope
+
+	// Change leads from the base to the tree in Dir. For a baseline, where
+	// the tree in Dir is the base, it is the same change the other way round.
+	Change diff.Change
+
+	// Base is the commit that the change starts from, or "" if there is none.
+	Base string
+
+	// Baseline is set when the run's findings will be subtracted from those
+	// of another. It must then cover at least what that run covered.
+	Baseline bool
+
+	// Failed names the tests that failed on the attempt before this one. A
+	// verifier may run them first.
+	Failed []TestRun
+
+	// CacheDir is a directory that outlives the run and belongs to this
+	// checkout alone. It may not exist yet, and is "" if there is none.
+	CacheDir string
+
+	// Log takes the tool's full output. It may be nil.
+	Log io.Writer
+}
+
+// Scope is the part of the tree that a check should cover. Paths are slash
+// paths from the repository root.
+type Scope struct {
+	// All is set when everything is to be checked. The lists then hold every
+	// file and every package.
+	All bool
+
+	// Widened says why both package lists hold every package although All is
+	// not set: a lockfile changed, say.
+	Widened string
+
+	Files      []string  // changed regular files that exist
+	Packages   []Package // changed packages
+	Dependents []Package // their transitive dependents, without themselves
+}
+
+// A Package is a node of a package graph.
+type Package struct {
+	Dir   string // "." for the repository root
+	Name  string // its import path or manifest name, if it has one
+	Graph string // "go", "npm", "cargo", "python" or "declared"
+
+	// Root is the directory in which the go command must run to see a Go
+	// package: that of its go.work, or else of its go.mod. Env is what the
+	// command needs there, such as GOWORK=off for a module left out of a
+	// workspace.
+	Root string
+	Env  []string
+}
+
+// Result is what a verifier found.
+type Result struct {
+	Diagnostics []diag.Diagnostic
+
+	// Failed is set when the tool itself declared failure. The check then
+	// fails even if every finding is a mere warning.
+	Failed bool
+
+	// Incomplete is set when findings may be missing: one error masked
+	// others, the tool capped its output or stopped early, or a test panicked.
+	Incomplete bool
+
+	// Tests lists the tests that the tool saw. It is empty but not nil after
+	// a test run that ran none, and nil for a tool that runs no tests.
+	Tests []TestRun
+
+	// Suppressed lists findings that the tool says a directive silenced.
+	Suppressed []diag.Diagnostic
+
+	// Skipped says why there was nothing to check.
+	Skipped string
+}
+
+// A TestRun is one test's outcome.
+type TestRun struct {
+	// Suite tells apart tests of one name, and is the same in every checkout:
+	// a Go import path, a test file's path from the root, a JUnit class name.
+	Suite  string     `json:"suite,omitempty"`
+	Name   string     `json:"name"` // equals the Test field of its findings
+	Status TestStatus `json:"status"`
+}
+
+// TestStatus is how a test ended.
+type TestStatus string
+
+// The ways in which a test ends.
+const (
+	TestPassed  TestStatus = "passed"
+	TestFailed  TestStatus = "failed"
+	TestSkipped TestStatus = "skipped"
+)
+
+// Needs says which lists of a [Scope] a verifier reads.
+type Needs struct {
+	Files, Packages, Dependents bool
+
+	// Graph names the only package graph that makes sense to the verifier.
+	Graph string
+}
+
+// A Scoper is a [Verifier] that reads only part of its [Scope], which spares
+// the staircase from working out the rest. It is skipped when every list that
+// it needs is empty; one that needs no list always runs.
+type Scoper interface {
+	Needs() Needs
+}
+
+// An Explainer is a [Verifier] that can say what it would do, for a plan.
+type Explainer interface {
+	// Explain returns the commands that Verify would run, for a person to read.
+	Explain(in Input) []string
+}
+
+// A Keyer is a [Verifier] whose results may be stored, as a baseline or as a
+// pass to reuse.
+type Keyer interface {
+	// Key identifies everything that decides the result apart from the tree
+	// and the scope: the command, the tool's version, the environment. The
+	// empty key means that the result must not be stored.
+	Key(in Input) string
+}
