@@ -1,0 +1,57 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/stairwell/stairwell/internal/proc"
+	"github.com/stairwell/stairwell/staircase/agent/internal/child"
+	"github.com/stairwell/stairwell/staircase/loop"
+)
+
+// Command is an agent that is a shell command. It runs in the repository root
+// with the task and any feedback on stdin, CHECKS_ATTEMPT set to the attempt's
+// number and CHECKS_TURN to the turn's kind. Its stdout is its reply, and a
+// failing exit is an error. It reports no cost.
+type Command struct {
+	Run string   // a line for sh
+	Env []string // KEY=value entries added to this process's environment
+}
+
+// commandSession stands for the session of every [Command]. It is told
+// everything each time, so there is no session to lose.
+const commandSession = "command"
+
+// Turn runs the command once.
+func (c Command) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
+	if strings.TrimSpace(c.Run) == "" {
+		return loop.Reply{}, errors.New("the agent's command is empty")
+	}
+	activity := child.NewActivity(t)
+	defer activity.Close()
+	say := func(line []byte) { activity.Say(string(line)) }
+	outLines, errLines := &child.Lines{Max: child.MaxCause, Each: say}, &child.Lines{Max: child.MaxCause, Each: say}
+	stdout, stderr := &child.Tail{Max: child.MaxReply}, &child.Tail{Max: child.MaxReply}
+
+	cmd := child.Command(ctx, t, c.Env, "sh", "-c", c.Run)
+	cmd.Stdin = strings.NewReader(t.Prompt())
+	cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, outLines), io.MultiWriter(stderr, errLines)
+	exit, err := proc.Run(ctx, cmd)
+	outLines.Flush()
+	errLines.Flush()
+
+	reply := loop.Reply{Text: strings.ToValidUTF8(string(stdout.Bytes()), "\uFFFD"), Session: commandSession}
+	if err == nil && exit != 0 {
+		err = fmt.Errorf("the agent's command exited with status %d", exit)
+	}
+	switch {
+	case err == nil:
+		return reply, nil
+	case len(stderr.Bytes()) == 0:
+		return reply, child.Explain(err, stdout)
+	}
+	return reply, child.Explain(err, stderr)
+}

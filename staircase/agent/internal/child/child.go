@@ -1,0 +1,80 @@
+// Package child holds what every adapter needs to run an agent's process.
+package child
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strconv"
+	"sync"
+
+	"github.com/stairwell/stairwell/internal/proc"
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/staircase/loop"
+)
+
+const (
+	// MaxReply is how much of the end of a reply is kept. The end is where an
+	// agent gives up.
+	MaxReply = 1 << 20
+
+	// MaxCause is how much of an agent's output an error quotes.
+	MaxCause = 2000
+
+	maxActivity = 200
+)
+
+// Command prepares an agent's process for a turn. CHECKS_TURN also tells our
+// own hook that a loop already judges this agent.
+func Command(ctx context.Context, t loop.Turn, env []string, name string, args ...string) *exec.Cmd {
+	cmd := proc.Command(ctx, name, args...)
+	cmd.Dir = t.Dir
+	cmd.Env = append(cmd.Env, env...)
+	cmd.Env = append(cmd.Env, "CHECKS_ATTEMPT="+strconv.Itoa(t.Attempt), "CHECKS_TURN="+string(t.Kind))
+	return cmd
+}
+
+// Prompt returns what an agent with sessions is told: a warm session holds
+// the task already.
+func Prompt(t loop.Turn) string {
+	if t.Session != "" && t.Feedback != "" {
+		return t.Feedback
+	}
+	return t.Prompt()
+}
+
+// Explain adds the end of a process's output to its error.
+func Explain(err error, output *Tail) error {
+	if cause := text.Tail(output.Bytes(), MaxCause); cause != "" {
+		return fmt.Errorf("%w: %s", err, cause)
+	}
+	return err
+}
+
+// Activity passes lines to a turn's callback, one call at a time.
+type Activity struct {
+	mu     sync.Mutex
+	report func(string)
+}
+
+// NewActivity returns the Activity of a turn.
+func NewActivity(t loop.Turn) *Activity { return &Activity{report: t.Activity} }
+
+// Say reports s as one short line of plain text.
+func (a *Activity) Say(s string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.report == nil {
+		return
+	}
+	if line := text.Line(text.Head(s, 8*maxActivity)); line != "" {
+		a.report(text.Head(line, maxActivity))
+	}
+}
+
+// Close drops whatever is said from now on.
+func (a *Activity) Close() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.report = nil
+}
