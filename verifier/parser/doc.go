@@ -1,0 +1,2 @@
+// Package parser reads the output of linters, compilers and test runners.
+package parser

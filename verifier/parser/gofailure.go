@@ -1,0 +1,181 @@
+package parser
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/stairwell/stairwell/diag"
+)
+
+// A goFailure is what a failed Go test printed, sorted by kind.
+type goFailure struct {
+	entries []goLogEntry // from t.Error, t.Fatal and t.Log, which look alike
+	printed []string     // lines written straight to the output
+	crash   string       // a panic and its goroutines
+}
+
+type goLogEntry struct {
+	at    place
+	lines []string
+}
+
+// findGoCrash returns the part of output from a panic or a fatal error on. A
+// test may print such words itself, so goroutines must follow.
+func findGoCrash(output []byte) string {
+	start := len(output)
+	for _, word := range []string{"panic: ", "fatal error: ", "SIGQUIT: "} {
+		if bytes.HasPrefix(output, []byte(word)) {
+			start = 0
+		} else if i := bytes.Index(output[:start], []byte("\n"+word)); i >= 0 {
+			start = i + 1
+		}
+	}
+	if !bytes.Contains(output[start:], []byte("\ngoroutine ")) {
+		return ""
+	}
+	return string(output[start:])
+}
+
+func readGoFailure(output string) goFailure {
+	f := goFailure{crash: findGoCrash([]byte(output))}
+	inEntry := false
+	for line := range lines(output[:len(output)-len(f.crash)]) {
+		trimmed := strings.TrimSpace(line)
+		at, message, located := cutPlace(trimmed)
+		switch {
+		case inEntry && strings.HasPrefix(line, "        "):
+			last := &f.entries[len(f.entries)-1]
+			last.lines = append(last.lines, strings.TrimRight(line[8:], " \t"))
+			continue
+		case located && isIndented(line) && strings.HasSuffix(at.file, ".go"):
+			f.entries = append(f.entries, goLogEntry{at, []string{message}})
+			inEntry = true
+			continue
+		case trimmed == "PASS", trimmed == "FAIL", hasAnyPrefix(trimmed, "--- FAIL: ", "FAIL\t", "coverage: ", "-test.shuffle "):
+		default:
+			f.printed = append(f.printed, line)
+		}
+		inEntry = false
+	}
+	return f
+}
+
+// logged returns the log entries without their positions, which would change
+// the fingerprint whenever a line moves.
+func (f goFailure) logged() string {
+	var kept []string
+	for _, entry := range f.entries {
+		for _, line := range entry.lines {
+			// testify repeats the position and the test's name.
+			_, isTrace := parsePlace(line)
+			isTrace = isTrace && strings.HasPrefix(line, "\t") && strings.Contains(line, ".go:")
+			if line != "" && !isTrace && !strings.HasPrefix(line, "\tTest:") {
+				kept = append(kept, line)
+			}
+		}
+	}
+	return strings.Join(kept, "\n")
+}
+
+// describe fills in d's place and text. The last entry gives the place, since
+// logging comes before the failure and t.Fatal ends the test.
+func (f goFailure) describe(d *diag.Diagnostic, file func(name string) string) {
+	headline, trace, _ := strings.Cut(f.crash, "\n\n")
+	headline, _, _ = strings.Cut(headline, "\n\trunning tests:")
+	headline, _, _ = strings.Cut(headline, "\n[signal ")
+	headline, _, _ = strings.Cut(headline, " [recovered")
+	printed := strings.TrimSpace(strings.Join(f.printed, "\n"))
+	if strings.Contains(printed, "WARNING: DATA RACE") {
+		trace = printed
+	}
+
+	var places []goFrame
+	for _, frame := range goFrames(trace) {
+		if frame.at.file = file(frame.at.file); isOwn(frame.at.file) {
+			places = append(places, frame)
+		}
+	}
+	for _, entry := range slices.Backward(f.entries[max(0, len(f.entries)-maxRelated):]) {
+		if at := (place{file: file(entry.at.file), line: entry.at.line}); isOwn(at.file) {
+			places = append(places, goFrame{at, entry.lines[0]})
+		}
+	}
+	for i, frame := range places {
+		if i == 0 {
+			d.File, d.Line = frame.at.file, frame.at.line
+		} else if frame.at != places[0].at {
+			addRelated(d, frame.at, frame.what)
+		}
+	}
+
+	if d.Message = strings.TrimSpace(headline + "\n" + f.logged()); d.Message != "" {
+		addNote(d, printed)
+	} else if d.Message = printed; printed == "" {
+		d.Message = "failed without a message"
+	}
+}
+
+type goFrame struct {
+	at   place
+	what string
+}
+
+// goFrames reads goroutine traces, in which a line naming a function is
+// followed by an indented one with its position.
+func goFrames(trace string) []goFrame {
+	const most = 500
+	var frames []goFrame
+	function := ""
+	for line := range lines(trace) {
+		position, _, _ := strings.Cut(strings.TrimSpace(line), " +0x")
+		at, ok := parsePlace(position)
+		if !ok || !isIndented(line) {
+			function = position
+			continue
+		}
+		if i := strings.LastIndexByte(function, '('); i > 0 && strings.HasSuffix(function, ")") {
+			function = function[:i]
+		}
+		if isAbs(at.file) && len(frames) < most {
+			frames = append(frames, goFrame{at, "in " + path.Base(function)})
+		}
+	}
+	return frames
+}
+
+// goFile resolves a file that a test of the package named. Without -fullpath
+// that is a bare name, and the import path has to lead to the directory.
+func (r *run) goFile(pkg, name string) string {
+	if isAbs(name) {
+		return r.path(name)
+	}
+	key := pkg + "\x00" + name
+	file, ok := r.paths[key]
+	if !ok {
+		file = r.findGoFile(pkg, name)
+		r.paths[key] = file
+	}
+	return file
+}
+
+func (r *run) findGoFile(pkg, name string) string {
+	if mod, ok := r.pathAbove("go.mod"); ok {
+		if rest, ok := strings.CutPrefix(pkg+"/", modfile.ModulePath(r.source(mod))+"/"); ok {
+			if file := path.Join(path.Dir(mod), rest, path.Base(name)); r.exists(file) {
+				return file
+			}
+		}
+	}
+	// In a workspace, a module's directory is usually the end of its path.
+	for rest, more := pkg, true; more; {
+		if file, ok := r.pathAbove(path.Join(rest, path.Base(name))); ok {
+			return file
+		}
+		_, rest, more = strings.Cut(rest, "/")
+	}
+	return r.path(name)
+}

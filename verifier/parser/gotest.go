@@ -1,0 +1,230 @@
+package parser
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// GoTest reads the output of "go test -json". Each failed test is a finding,
+// except a parent that failed through its subtest. A panic, a timeout or a
+// package that does not build makes the run incomplete.
+func GoTest() verifier.Parser { return format(readGoTest) }
+
+// A goPackage is a test binary that is still running.
+type goPackage struct {
+	path   string
+	output []byte // what no test printed
+	tests  []*goTest
+	byName map[string]*goTest
+}
+
+type goTest struct {
+	name   string
+	output []byte
+	status verifier.TestStatus // empty while it runs
+	paused bool
+
+	// explained is set on a parent whose subtest failed or never ended.
+	explained bool
+}
+
+func readGoTest(r *run, data []byte) error {
+	r.sawTests()
+	builds, running, events := goBuilds{}, map[string]*goPackage{}, 0
+	err := eachRecord(data, func(e *goEvent) error {
+		events++
+		switch {
+		case e.Action == "":
+			return errForeign
+		case strings.HasPrefix(e.Action, "build-"):
+			builds.read(r, e)
+			return nil
+		}
+		pkg := running[e.Package]
+		if pkg == nil {
+			pkg = &goPackage{path: e.Package, byName: map[string]*goTest{}}
+			running[e.Package] = pkg
+		}
+		switch {
+		case e.Test != "":
+			pkg.test(e.Test).read(e)
+		case e.Action == "output":
+			pkg.output = append(pkg.output, e.Output...)
+		case e.Action == "pass", e.Action == "fail", e.Action == "skip":
+			r.endGoPackage(pkg, e)
+			delete(running, e.Package)
+		}
+		return nil
+	}, nil)
+	switch {
+	case err != nil:
+		return err
+	case len(running) > 0:
+		return errCutOff
+	case events == 0:
+		r.complain("go test printed no events")
+	}
+	r.dropRepeats()
+	return builds.finish()
+}
+
+func (p *goPackage) test(name string) *goTest {
+	if n := len(p.tests); n > 0 && p.tests[n-1].name == name {
+		return p.tests[n-1]
+	}
+	t := p.byName[name]
+	if t == nil {
+		t = &goTest{name: name}
+		p.byName[name] = t
+		p.tests = append(p.tests, t)
+	}
+	return t
+}
+
+// read takes one of the test's events. Under -count, one failure decides.
+func (t *goTest) read(e *goEvent) {
+	if e.Action == "output" && !hasAnyPrefix(e.Output, "=== ", "--- PASS: ") {
+		t.output = append(t.output, e.Output...)
+	}
+	if t.status == verifier.TestFailed {
+		return
+	}
+	switch e.Action {
+	case "run":
+		t.status, t.output = "", nil
+	case "pause", "cont":
+		t.paused = e.Action == "pause"
+	case "pass", "bench":
+		t.status = verifier.TestPassed
+	case "skip":
+		t.status = verifier.TestSkipped
+	case "fail":
+		t.status = verifier.TestFailed
+	}
+}
+
+// parents returns the tests that t is a subtest of, nearest first.
+func (p *goPackage) parents(t *goTest) []*goTest {
+	const deepest = 32
+	var parents []*goTest
+	name := t.name
+	for range deepest {
+		i := strings.LastIndexByte(name, '/')
+		if i < 0 {
+			break
+		}
+		if name = name[:i]; p.byName[name] != nil {
+			parents = append(parents, p.byName[name])
+		}
+	}
+	return parents
+}
+
+func (r *run) endGoPackage(p *goPackage, end *goEvent) {
+	first := len(r.Diagnostics)
+	if end.FailedBuild != "" || bytes.Contains(p.output, []byte(" [build failed]\n")) || bytes.Contains(p.output, []byte(" [setup failed]\n")) {
+		// Before Go 1.24 the errors were text on standard error.
+		if end.FailedBuild == "" && first == 0 {
+			r.addGoErrors(plain(r.out.Stderr), "")
+		}
+		r.complain(p.path + " failed to build")
+		return
+	}
+	for _, t := range p.tests {
+		// A benchmark has no event for its end.
+		if t.status == "" && strings.HasPrefix(t.name, "Benchmark") && (end.Action == "pass" || bytes.Contains(t.output, []byte("/op"))) {
+			t.status = verifier.TestPassed
+		}
+		if t.status == verifier.TestFailed || t.status == "" && !t.paused {
+			for _, parent := range p.parents(t) {
+				parent.explained = parent.explained || t.status == "" || parent.status != ""
+			}
+		}
+	}
+	crash := r.addGoFailures(p)
+	for _, t := range p.tests {
+		if t.status != "" {
+			r.Tests = append(r.Tests, verifier.TestRun{Suite: p.path, Name: t.name, Status: t.status})
+		}
+	}
+	if end.Action == "fail" && len(r.Diagnostics) == first {
+		// TestMain or an init function failed, or a goroutine between tests.
+		failure := readGoFailure(string(p.output))
+		failure.crash = crash
+		d := r.addGoFailure(p.path, "", failure)
+		d.Message = p.path + " failed outside any test: " + d.Message
+		r.Incomplete = true
+	}
+}
+
+// addGoFailures records the package's failed tests, and returns the crash that
+// ended it, if any.
+func (r *run) addGoFailures(p *goPackage) string {
+	crash, culprit := p.crash()
+	if crash != "" {
+		r.Incomplete = true
+	}
+	for _, t := range p.tests {
+		unfinished := t.status == ""
+		if unfinished {
+			r.Incomplete = true
+		}
+		// Tests that merely ran beside a panic are not to blame for it.
+		stuck := unfinished && !t.paused && !t.explained && culprit == nil
+		if t != culprit && !stuck && (t.status != verifier.TestFailed || t.explained) {
+			continue
+		}
+		failure := readGoFailure(string(t.output))
+		if failure.crash = ""; t == culprit || stuck {
+			failure.crash = crash
+		}
+		if stuck && crash == "" {
+			failure.crash = "the test binary exited while this test was running"
+		}
+		t.status = verifier.TestFailed
+		d := r.addGoFailure(p.path, t.name, failure)
+		for _, parent := range p.parents(t) {
+			if len(parent.output) < maxText {
+				addNote(d, readGoFailure(string(parent.output)).logged())
+			}
+		}
+	}
+	return crash
+}
+
+// crash finds the panic that ended the package, and the test that raised it.
+// A timeout has no such test: all that were running share it.
+func (p *goPackage) crash() (crash string, culprit *goTest) {
+	for _, t := range slices.Backward(p.tests) {
+		if t.status == verifier.TestPassed || t.status == verifier.TestSkipped {
+			continue
+		}
+		if crash = findGoCrash(t.output); crash == "" {
+			continue
+		}
+		if strings.HasPrefix(crash, "panic: test timed out") {
+			return crash, nil
+		}
+		// A subtest's panic is printed under its top-level test. That test's
+		// own goroutine is the one that the main goroutine started.
+		if t.explained && !strings.Contains(crash, "testing.(*T).Run in goroutine 1\n") {
+			for _, sub := range slices.Backward(p.tests) {
+				if sub.status == verifier.TestFailed && !sub.explained && strings.HasPrefix(sub.name, t.name+"/") {
+					return crash, sub
+				}
+			}
+		}
+		return crash, t
+	}
+	return findGoCrash(p.output), nil
+}
+
+func (r *run) addGoFailure(pkg, test string, f goFailure) *diag.Diagnostic {
+	d := diag.Diagnostic{Class: diag.Test, Test: test}
+	f.describe(&d, func(name string) string { return r.goFile(pkg, name) })
+	return r.add(d)
+}

@@ -1,0 +1,118 @@
+package parser
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// GoVet reads the output of "go vet -json": the analyzers' findings, and the
+// compile errors that vet prints as text. It stops at the first of those in a
+// package, so they make the run incomplete.
+func GoVet() verifier.Parser { return format(readGoVet) }
+
+type vetFinding struct {
+	Posn    string       `json:"posn"`
+	End     string       `json:"end"`
+	Message string       `json:"message"`
+	Related []vetFinding `json:"related"`
+}
+
+// A vetResult is an analyzer's findings or, if it failed, its error.
+type vetResult struct {
+	findings []vetFinding
+	failure  struct {
+		Error string `json:"error"`
+	}
+}
+
+// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
+func (v *vetResult) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() == '[' {
+		return json.UnmarshalDecode(dec, &v.findings)
+	}
+	if err := json.UnmarshalDecode(dec, &v.failure); err != nil || v.failure.Error != "" {
+		return err
+	}
+	return errForeign
+}
+
+func readGoVet(r *run, data []byte) error {
+	r.expect(bytes.Count(data, []byte(`"posn"`)))
+	count, err := eachDocument(data, '{', r.readVetPackages)
+	if err == nil && count == 0 {
+		err = onlyBanners(data)
+	}
+	if err != nil {
+		return err
+	}
+	// Before Go 1.26 the JSON went to standard error, among the text.
+	onStderr, err := eachDocument(r.out.Stderr, '{', r.readVetPackages)
+	if err != nil {
+		return err
+	}
+	if prose := vetProse(r.out.Stderr); r.out.Exit != 0 || containsAny(prose, "vet: ", ".go:") && !containsAny(prose, "warning") {
+		if found := r.addGoErrors(prose, ""); len(found) > 0 {
+			r.Incomplete = true
+		}
+	}
+	if count+onStderr == 0 && len(r.Diagnostics) == 0 {
+		r.complain("go vet printed no JSON")
+	}
+	r.dropRepeats()
+	return nil
+}
+
+// vetProse returns standard error without the JSON in it.
+func vetProse(stderr []byte) string {
+	var prose []byte
+	inside := false
+	for line := range lines(plain(stderr)) {
+		if inside = inside || line == "{"; !inside && line != "{}" {
+			prose = append(append(prose, line...), '\n')
+		}
+		inside = inside && line != "}"
+	}
+	return string(prose)
+}
+
+func (r *run) readVetPackages(dec *jsontext.Decoder) error {
+	var packages map[string]map[string]vetResult
+	if err := json.UnmarshalDecode(dec, &packages); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(packages)) {
+		for _, analyzer := range slices.Sorted(maps.Keys(packages[name])) {
+			result := packages[name][analyzer]
+			if result.failure.Error != "" {
+				r.complain(analyzer + " failed on " + name + ": " + result.failure.Error)
+			}
+			for i := range result.findings {
+				r.addVetFinding(analyzer, &result.findings[i])
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) addVetFinding(analyzer string, f *vetFinding) {
+	locate := func(posn string) place {
+		at, _ := parsePlace(posn)
+		return r.resolve(at, byteUnits)
+	}
+	d := r.add(locate(f.Posn).finding(f.Message))
+	d.Rule, d.Class = analyzer, diag.Style
+	if f.End != f.Posn {
+		end := locate(f.End)
+		d.EndLine, d.EndColumn = end.line, end.column
+	}
+	for _, related := range f.Related {
+		addRelated(d, locate(related.Posn), related.Message)
+	}
+}
