@@ -153,3 +153,10 @@ type Keyer interface {
 	// empty key means that the result must not be stored.
 	Key(in Input) string
 }
+
+// A Warmer is a [Verifier] that can fill its tool's caches ahead of time. A
+// loop calls Warm while the agent thinks, and cancels it when the turn ends.
+type Warmer interface {
+	// Warm must not write to the tree. Its scope is empty.
+	Warm(ctx context.Context, in Input)
+}

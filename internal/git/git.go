@@ -16,8 +16,9 @@ import (
 // Repo runs git in one directory. Paths given to it are taken literally, and
 // it never prompts or refreshes the user's index on the side.
 type Repo struct {
-	Dir string
-	Env []string // added to the environment
+	Dir      string
+	Env      []string // added to the environment
+	Settings []string // name=value pairs that override git's configuration
 }
 
 // With returns a Repo that also sets the given KEY=value pairs.
@@ -54,7 +55,11 @@ func Exit(err error) int {
 
 // Command prepares a git command for a caller that streams its input or output.
 func (r Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := proc.Command(ctx, "git", args...)
+	var settings []string
+	for _, setting := range r.Settings {
+		settings = append(settings, "-c", setting)
+	}
+	cmd := proc.Command(ctx, "git", append(settings, args...)...)
 	cmd.Dir = r.Dir
 	cmd.Env = append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
 	cmd.Env = append(cmd.Env, r.Env...)

@@ -1,0 +1,108 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Private returns a Repo that uses the given index file instead of the user's,
+// with the settings turned off that would hide an edit, run a hook or write
+// beside the user's index.
+func (r Repo) Private(index string) Repo {
+	r = r.With("GIT_INDEX_FILE=" + index)
+	r.Settings = slices.Concat(r.Settings, []string{
+		"core.splitIndex=false", "core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default",
+		"core.fsmonitor=false", "core.safecrlf=false", "core.hooksPath=" + os.DevNull, "index.skipHash=true",
+	})
+	return r
+}
+
+// StageAll writes to the file index a copy of the user's index in which the
+// whole working tree is staged. r.Dir must be the working tree's root.
+func (r Repo) StageAll(ctx context.Context, userIndex, index string) error {
+	if err := copyIndex(userIndex, index); err != nil {
+		return err
+	}
+	private := r.Private(index)
+	var entries []string
+	var g errgroup.Group
+	g.Go(func() (err error) {
+		entries, err = r.Fields(ctx, "ls-files", "-z", "-v")
+		return err
+	})
+	g.Go(func() error { return private.addAll(ctx) })
+	if err := g.Wait(); err != nil {
+		return err
+	}
+
+	// Git does not look at files marked assume-unchanged or skip-worktree.
+	var assumed, skipped []byte
+	for _, entry := range entries {
+		tag, path := entry[0], entry[2:]
+		if tag >= 'a' {
+			assumed = append(assumed, path+"\x00"...)
+		}
+		if tag == 'S' || tag == 's' {
+			if _, err := os.Lstat(filepath.Join(r.Dir, path)); err == nil {
+				skipped = append(skipped, path+"\x00"...) // otherwise it is outside a sparse checkout
+			}
+		}
+	}
+	if assumed == nil && skipped == nil {
+		return nil
+	}
+	if _, err := private.Feed(ctx, assumed, "update-index", "--no-assume-unchanged", "-z", "--stdin"); err != nil {
+		return err
+	}
+	if _, err := private.Feed(ctx, skipped, "update-index", "--no-skip-worktree", "-z", "--stdin"); err != nil {
+		return err
+	}
+	return private.addAll(ctx)
+}
+
+func (r Repo) addAll(ctx context.Context) error {
+	_, err := r.Run(ctx, "add", "--all", "--sparse", "--ignore-errors", "--no-warn-embedded-repo")
+	var failed *Error
+	if errors.As(err, &failed) && failed.Exit == 1 && onlyEmptyRepositories(failed.Stderr) {
+		return nil
+	}
+	return err
+}
+
+// onlyEmptyRepositories reports whether git complained of nothing but nested
+// repositories without a commit, which hold nothing that it could track.
+func onlyEmptyRepositories(stderr string) bool {
+	for line := range strings.Lines(stderr) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "error:") && !strings.HasSuffix(line, "does not have a commit checked out") && !strings.HasSuffix(line, "/'") {
+			return false
+		}
+	}
+	return strings.Contains(stderr, "does not have a commit checked out")
+}
+
+// copyIndex keeps the modification time, which git needs to tell the entries
+// whose cached status it cannot trust.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, data, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}

@@ -1,0 +1,116 @@
+// Package shell fills the placeholders of a POSIX shell command so that every
+// value reaches its tool as one unchanged argument.
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/internal/text"
+)
+
+// The placeholders.
+const (
+	ChangedFiles     = "changed_files"
+	ChangedPackage   = "changed_package"
+	ChangedPackages  = "changed_packages"
+	ReverseDeps      = "reverse_deps"
+	AffectedPackages = "affected_packages"
+	Report           = "report"
+	Base             = "base"
+)
+
+// Placeholders returns every placeholder's name.
+func Placeholders() []string {
+	return []string{ChangedFiles, ChangedPackage, ChangedPackages, ReverseDeps, AffectedPackages, Report, Base}
+}
+
+// IsList reports whether a placeholder stands for any number of words.
+func IsList(name string) bool { return name != ChangedPackage && name != Report && name != Base }
+
+// A Template is a parsed command.
+type Template struct {
+	source string
+	words  []word // in source order
+
+	// Calls holds the literal words of each simple command, with "" for a
+	// word that the shell would expand.
+	Calls [][]string
+
+	// PackageTools names the programs that are handed packages.
+	PackageTools []string
+
+	// Diffs is set if the command runs "git diff --exit-code".
+	Diffs bool
+}
+
+// A word is a stretch of the source that expansion rewrites: a shell word with
+// placeholders in it, or the name of a git command that checks for a diff.
+type word struct {
+	start, end int
+	holes      []hole
+}
+
+type hole struct {
+	start, end int
+	name       string
+	quote      string // the quote that is open around it, if any
+}
+
+// Uses reports whether the command has any of the named placeholders.
+func (t *Template) Uses(names ...string) bool {
+	return slices.ContainsFunc(t.words, func(w word) bool {
+		return slices.ContainsFunc(w.holes, func(h hole) bool { return slices.Contains(names, h.name) })
+	})
+}
+
+// Expand fills in the placeholders. A word that holds a list is repeated for
+// each of its values, so "--dir={changed_packages}" gives one flag a package.
+//
+// If index is not empty, "git diff --exit-code" sees that index file, with any
+// new files marked in it. The variable that selects the index is set in a
+// subshell, so no other program inherits it.
+func (t *Template) Expand(values map[string][]string, index string) string {
+	var b strings.Builder
+	if t.Diffs && index != "" {
+		b.WriteString("stairwell_git() (export GIT_INDEX_FILE=" + text.ShellQuote(index) +
+			`; git -c core.splitIndex=false add --intent-to-add --ignore-removal :/ && exec git "$@"); `)
+	}
+	at := 0
+	for _, w := range t.words {
+		b.WriteString(t.source[at:w.start])
+		at = w.end
+		list := slices.IndexFunc(w.holes, func(h hole) bool { return IsList(h.name) })
+		switch {
+		case len(w.holes) == 0 && index != "":
+			b.WriteString("stairwell_git")
+		case list < 0:
+			t.writeWord(&b, w, values, 0)
+		default:
+			for i := range values[w.holes[list].name] {
+				if i > 0 {
+					b.WriteByte(' ')
+				}
+				t.writeWord(&b, w, values, i)
+			}
+		}
+	}
+	b.WriteString(t.source[at:])
+	return b.String()
+}
+
+func (t *Template) writeWord(b *strings.Builder, w word, values map[string][]string, item int) {
+	at := w.start
+	for _, h := range w.holes {
+		value := values[h.name][0]
+		if IsList(h.name) {
+			value = values[h.name][item]
+		}
+		if strings.HasPrefix(t.source[h.end:], "/") {
+			value = strings.TrimSuffix(value, "/") // the root package is "./"
+		}
+		b.WriteString(t.source[at:h.start] + h.quote + text.ShellQuote(value) + h.quote)
+		at = h.end
+	}
+	b.WriteString(t.source[at:w.end])
+}

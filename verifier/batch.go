@@ -1,0 +1,168 @@
+package verifier
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/internal/shell"
+	"github.com/stairwell/stairwell/internal/text"
+)
+
+// maxScript stays well below the 128 KiB that Linux allows one argument, since
+// wrappers such as npx quote the words again for a shell of their own.
+const maxScript = 96 << 10
+
+// A batch is one run of a command.
+type batch struct {
+	dir    string
+	env    []string
+	values map[string][]string
+}
+
+func (b batch) script(t *shell.Template, base, report, index string) string {
+	values := maps.Clone(b.values)
+	values[shell.Base], values[shell.Report] = []string{base}, []string{report}
+	return t.Expand(values, index)
+}
+
+// describe returns the run as a person would type it at the repository's root.
+func (b batch) describe(t *shell.Template, base string) string {
+	line := strings.TrimSpace(b.script(t, cmp.Or(base, "BASE"), "REPORT", ""))
+	if b.dir != "." {
+		line = "cd " + text.ShellQuote(b.dir) + " && " + line
+	}
+	return line
+}
+
+func perModule(t *shell.Template) bool {
+	return slices.ContainsFunc(t.PackageTools, func(tool string) bool {
+		return slices.Contains([]string{"go", "golangci-lint", "staticcheck", "gotestsum", "govulncheck"}, tool)
+	})
+}
+
+// batches splits a scope into runs: by Go module, by package, then by size.
+func (c Command) batches(t *shell.Template, s Scope) []batch {
+	var batches []batch
+	for _, m := range c.modules(t, s) {
+		all := map[string][]string{
+			shell.ChangedFiles:    relative(m.dir, s.Files),
+			shell.ChangedPackages: relative(m.dir, m.changed),
+			shell.ReverseDeps:     relative(m.dir, m.dependents),
+		}
+		affected := slices.Concat(all[shell.ChangedPackages], all[shell.ReverseDeps])
+		slices.Sort(affected)
+		all[shell.AffectedPackages] = slices.Compact(affected)
+
+		b := batch{dir: m.dir, env: m.env, values: map[string][]string{}}
+		items := 0
+		for name, list := range all {
+			if t.Uses(name) {
+				b.values[name] = list
+				items += len(list)
+			}
+		}
+		switch {
+		case t.Uses(shell.ChangedPackage):
+			for _, pkg := range all[shell.ChangedPackages] {
+				batches = append(batches, b.with(shell.ChangedPackage, []string{pkg}).split(t)...)
+			}
+		case items > 0 || len(b.values) == 0:
+			batches = append(batches, b.split(t)...)
+		}
+	}
+	return batches
+}
+
+func (b batch) with(name string, list []string) batch {
+	b.values = maps.Clone(b.values)
+	b.values[name] = list
+	return b
+}
+
+// split divides the longest list until every run's script fits.
+func (b batch) split(t *shell.Template) []batch {
+	longest := ""
+	for _, name := range slices.Sorted(maps.Keys(b.values)) {
+		if len(b.values[name]) > len(b.values[longest]) {
+			longest = name
+		}
+	}
+	list := b.values[longest]
+	if len(list) < 2 {
+		return []batch{b}
+	}
+	size := len(b.script(t, "", "", ""))
+	if size <= maxScript {
+		return []batch{b}
+	}
+	parts := size/maxScript + 1
+	var batches []batch
+	for chunk := range slices.Chunk(list, (len(list)+parts-1)/parts) {
+		batches = append(batches, b.with(longest, chunk).split(t)...)
+	}
+	return batches
+}
+
+// A module is the packages that one working directory can see.
+type module struct {
+	dir                 string
+	env                 []string
+	changed, dependents []string
+}
+
+func (c Command) modules(t *shell.Template, s Scope) []*module {
+	own := &module{dir: c.dir()}
+	modules := []*module{own}
+	split := perModule(t)
+	home := func(p Package) *module {
+		if !split || p.Root == "" {
+			return own
+		}
+		dir := p.Root
+		if !strings.HasPrefix(relative(p.Root, []string{own.dir})[0], "../") && !strings.HasPrefix(relative(own.dir, []string{p.Dir})[0], "../") {
+			dir = own.dir // it lies between the module's root and the package
+		}
+		i := slices.IndexFunc(modules, func(m *module) bool { return m.dir == dir && slices.Equal(m.env, p.Env) })
+		if i < 0 {
+			i, modules = len(modules), append(modules, &module{dir: dir, env: p.Env})
+		}
+		return modules[i]
+	}
+	for _, p := range s.Packages {
+		m := home(p)
+		m.changed = append(m.changed, p.Dir)
+	}
+	for _, p := range s.Dependents {
+		m := home(p)
+		m.dependents = append(m.dependents, p.Dir)
+	}
+	if len(modules) > 1 && own.changed == nil && own.dependents == nil {
+		return modules[1:]
+	}
+	return modules
+}
+
+// relative rewrites paths from the root as paths from dir. The leading "./"
+// keeps a file named "-rf" from being read as a flag.
+func relative(dir string, paths []string) []string {
+	out := make([]string, len(paths))
+	for i, p := range paths {
+		if dir != "." {
+			rel, _ := filepath.Rel(dir, p) // both are relative to the root, so it cannot fail
+			p = filepath.ToSlash(rel)
+		}
+		switch p = path.Clean(p); {
+		case p == "." || p == "..":
+			out[i] = p + "/"
+		case strings.HasPrefix(p, "../"):
+			out[i] = p
+		default:
+			out[i] = "./" + p
+		}
+	}
+	return out
+}

@@ -1,0 +1,192 @@
+package verifier
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/internal/secret"
+	"github.com/stairwell/stairwell/internal/shell"
+)
+
+// MaxOutput is the most output, in bytes, that one check may print.
+const MaxOutput = 256 << 20
+
+// ErrToolMissing is wrapped by the error of a check whose tool is not
+// installed or cannot be executed.
+var ErrToolMissing = errors.New("a tool is missing")
+
+// A Command is the [Verifier] that runs a tool and parses its output.
+//
+// Run is a POSIX shell command, in which these placeholders are filled in and
+// quoted. Paths start with "./" and are relative to Dir.
+//
+//	{changed_files}      the files in scope
+//	{changed_package}    one changed package; the command runs once for each
+//	{changed_packages}   the changed packages
+//	{reverse_deps}       their dependents
+//	{affected_packages}  both
+//	{report}             a fresh file for the tool's report
+//	{base}               the base commit
+//
+// A long list is split over several runs, whose results are merged. Go's tools
+// see one module at a time, so a command that hands them packages runs once in
+// each module. A command whose lists are all empty is skipped.
+//
+// A "git diff --exit-code" in Run compares against the tree as it was just
+// before the command, rather than against the user's index, and sees new files.
+type Command struct {
+	Run    string
+	Parser Parser
+
+	Dir string   // the working directory, as a slash path from the root
+	Env []string // KEY=value pairs
+
+	// Report is a file that the tool writes, relative to Dir, for a tool that
+	// cannot be handed {report}. One left by an earlier run is never read.
+	Report string
+
+	// Runner runs the command. The default is [Local].
+	Runner Runner
+
+	// Version names whatever else decides the result, such as the parser and
+	// the image. A stored result is used only under the same version.
+	Version string
+}
+
+// Validate reports a command that cannot run.
+func (c Command) Validate() error {
+	_, err := c.template()
+	return err
+}
+
+func (c Command) template() (*shell.Template, error) {
+	t, err := shell.Parse(c.Run)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Parser == nil:
+		return nil, errors.New("the command has no parser")
+	case c.Dir != "" && !filepath.IsLocal(c.Dir):
+		return nil, fmt.Errorf("the directory %q is not inside the repository", c.Dir)
+	case c.Report != "" && t.Uses(shell.Report):
+		return nil, errors.New("the command has both {report} and a report file; keep one")
+	}
+	return t, nil
+}
+
+// Needs implements [Scoper].
+func (c Command) Needs() Needs {
+	t, err := c.template()
+	if err != nil {
+		return Needs{} // so that it runs, and Verify reports the error
+	}
+	needs := Needs{
+		Files:      t.Uses(shell.ChangedFiles),
+		Packages:   t.Uses(shell.ChangedPackage, shell.ChangedPackages, shell.AffectedPackages),
+		Dependents: t.Uses(shell.ReverseDeps, shell.AffectedPackages),
+	}
+	if perModule(t) {
+		needs.Graph = "go"
+	}
+	return needs
+}
+
+// Explain implements [Explainer].
+func (c Command) Explain(in Input) []string {
+	t, err := c.template()
+	if err != nil {
+		return nil
+	}
+	var lines []string
+	masker := secret.New(c.Env...)
+	for _, b := range c.batches(t, in.Scope) {
+		lines = append(lines, masker.Mask(b.describe(t, in.Base)))
+	}
+	return lines
+}
+
+// Verify implements [Verifier].
+func (c Command) Verify(ctx context.Context, in Input) (Result, error) {
+	t, err := c.template()
+	if err != nil {
+		return Result{}, err
+	}
+	if t.Uses(shell.Base) && in.Base == "" {
+		return Result{}, errors.New("the command needs {base}, and there is no base commit")
+	}
+	batches := c.batches(t, in.Scope)
+	if len(batches) == 0 {
+		return Result{Skipped: "nothing in scope"}, nil
+	}
+	e := execution{Command: c, template: t, in: in, masker: secret.New(c.Env...)}
+	var results []Result
+	for _, b := range batches {
+		result, err := e.run(ctx, b)
+		if err != nil {
+			// What earlier runs found still stands, and outranks the error.
+			return Merge(append(results, Result{Incomplete: true})...), err
+		}
+		results = append(results, result)
+	}
+	return Merge(results...), nil
+}
+
+func (c Command) dir() string { return path.Clean(filepath.ToSlash(c.Dir)) }
+
+// Merge joins the results of several runs of one tool. A finding that more
+// than one run reports, as when two packages share a broken file, counts once.
+func Merge(results ...Result) Result {
+	if len(results) == 1 {
+		return results[0]
+	}
+	type identity struct {
+		file, rule, message, test, digest string
+		line, column                      int
+	}
+	var merged Result
+	kept := map[identity]int{}
+	for _, r := range results {
+		seen := map[identity]int{}
+		for _, d := range r.Diagnostics {
+			id := identity{d.File, d.Rule, d.Message, d.Test, d.Digest, d.Line, d.Column}
+			if seen[id]++; seen[id] > kept[id] || d.File == "" {
+				kept[id]++
+				merged.Diagnostics = append(merged.Diagnostics, d)
+			}
+		}
+		if r.Tests != nil && merged.Tests == nil {
+			merged.Tests = []TestRun{}
+		}
+		merged.Tests = append(merged.Tests, r.Tests...)
+		merged.Suppressed = append(merged.Suppressed, r.Suppressed...)
+		merged.Failed = merged.Failed || r.Failed
+		merged.Incomplete = merged.Incomplete || r.Incomplete
+	}
+	if len(results) > 0 && !slices.ContainsFunc(results, func(r Result) bool { return r.Skipped == "" }) {
+		merged.Skipped = results[0].Skipped
+	}
+	return merged
+}
+
+// MarkBlocking sets Blocking on the findings that fail a check: those at least
+// as severe as failOn or, if the tool failed without any, its most severe ones.
+func (r Result) MarkBlocking(failOn diag.Severity) {
+	levels := []diag.Severity{diag.Error, diag.Warning, diag.Info}
+	limit, worst := max(slices.Index(levels, failOn), 0), len(levels)
+	for i := range r.Diagnostics {
+		worst = min(worst, slices.Index(levels, r.Diagnostics[i].Severity))
+	}
+	if r.Failed {
+		limit = max(limit, worst)
+	}
+	for i := range r.Diagnostics {
+		if d := &r.Diagnostics[i]; slices.Index(levels, d.Severity) <= limit {
+			d.Blocking = true
+		}
+	}
+}

@@ -1,0 +1,192 @@
+package verifier
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/internal/git"
+	"github.com/stairwell/stairwell/internal/secret"
+	"github.com/stairwell/stairwell/internal/shell"
+	"github.com/stairwell/stairwell/internal/text"
+)
+
+// tailBytes is how much of its output an unverified check shows.
+const tailBytes = 1500
+
+// An execution is one call of [Command.Verify], over all of its batches.
+type execution struct {
+	Command
+	template *shell.Template
+	in       Input
+	masker   secret.Masker
+	printed  atomic.Int64
+}
+
+func (e *execution) run(ctx context.Context, b batch) (Result, error) {
+	job := Job{
+		Root: e.in.Dir,
+		Dir:  filepath.Join(e.in.Dir, filepath.FromSlash(b.dir)),
+	}
+	if _, err := os.Stat(job.Dir); err != nil {
+		return Result{}, fmt.Errorf("the directory %s does not exist", b.dir)
+	}
+	if e.template.Diffs || e.template.Uses(shell.Report) || e.usesGolangci() {
+		scratch, err := os.MkdirTemp("", "checks-")
+		if err != nil {
+			return Result{}, err
+		}
+		defer func() { _ = os.RemoveAll(scratch) }() // it is in the system's temporary directory
+		job.Scratch = scratch
+	}
+	index, err := e.privateIndex(ctx, job.Scratch)
+	if err != nil {
+		return Result{}, err
+	}
+	reportPath := e.Report
+	if e.template.Uses(shell.Report) {
+		reportPath = filepath.Join(job.Scratch, "report")
+	}
+	job.Args = []string{"sh", "-c", b.script(e.template, e.in.Base, reportPath, index)}
+	job.Env = slices.Concat(b.env, e.isolation(job.Scratch), e.Env)
+	stdout, stderr := &capture{total: &e.printed}, &capture{total: &e.printed}
+	job.Stdout, job.Stderr = stdout, stderr
+
+	reports := watchReports(job.Dir, reportPath)
+	exit, err := cmp.Or[Runner](e.Runner, Local{}).Run(ctx, job)
+	if e.printed.Load() > MaxOutput {
+		return Result{}, errTooMuchOutput
+	}
+	out := Output{
+		Stdout: stdout.bytes(), Stderr: stderr.bytes(), WantReport: reportPath != "", Exit: exit,
+		Root: e.in.Dir, Dir: b.dir, ReadReport: reports.read,
+		ReadSource: func(name string) ([]byte, error) {
+			return os.ReadFile(filepath.Join(e.in.Dir, filepath.FromSlash(name)))
+		},
+	}
+	if err == nil && out.WantReport {
+		if out.Report, err = reports.read(reportPath); errors.Is(err, os.ErrNotExist) {
+			err = nil // whether that matters is for the parser to say
+		}
+	}
+	var result Result
+	if err == nil {
+		result, err = e.parse(out)
+	}
+	if err != nil || len(result.Diagnostics) > 0 {
+		e.log(b, out, err)
+	}
+	if err != nil {
+		return Result{}, e.explain(err, out)
+	}
+	return result, nil
+}
+
+func (e *execution) parse(out Output) (Result, error) {
+	switch {
+	case out.Exit == 126 || out.Exit == 127 || out.Exit != 0 && wrapperLacksTool(out):
+		return Result{}, fmt.Errorf("%w (exit status %d)", ErrToolMissing, out.Exit)
+	case slices.Contains([]int{132, 134, 135, 136, 137, 139, 143}, out.Exit):
+		// This is how a shell passes on a child's death by a signal.
+		return Result{}, fmt.Errorf("the tool was killed by signal %d", out.Exit-128)
+	}
+	result, err := e.Parser.Parse(out)
+	if err != nil {
+		return Result{}, err
+	}
+	if out.Exit != 0 {
+		ranNoTest := result.Tests != nil && len(result.Tests) == 0
+		switch {
+		case len(result.Diagnostics) > 0:
+			result.Failed = true
+		case result.Skipped == "" && !ranNoTest:
+			return Result{}, fmt.Errorf("exit status %d, and no finding explains it", out.Exit)
+		}
+	}
+	// Marked for each run, since one run's errors do not explain another's failure.
+	result.MarkBlocking(diag.Error)
+	e.masker.Diagnostics(result.Diagnostics)
+	e.masker.Diagnostics(result.Suppressed)
+	for i := range result.Tests {
+		result.Tests[i].Name = e.masker.Mask(result.Tests[i].Name)
+	}
+	return result, nil
+}
+
+// wrapperLacksTool recognises make and pnpm, which turn the shell's status for
+// a missing program into an ordinary failure.
+func wrapperLacksTool(out Output) bool {
+	tail := text.Tail(out.Stderr, 300)
+	return strings.HasSuffix(tail, "] Error 127") ||
+		strings.Contains(tail+text.Tail(out.Stdout, 300), "ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL") &&
+			strings.Contains(tail+text.Tail(out.Stdout, 300), `" not found`)
+}
+
+// privateIndex stages the tree as it is now, for "git diff --exit-code".
+func (e *execution) privateIndex(ctx context.Context, scratch string) (string, error) {
+	if !e.template.Diffs {
+		return "", nil
+	}
+	repo := git.Repo{Dir: e.in.Dir}
+	userIndex, err := repo.Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
+	if err != nil {
+		return "", err
+	}
+	index := filepath.Join(scratch, "index")
+	return index, repo.StageAll(ctx, userIndex, index)
+}
+
+func (e *execution) usesGolangci() bool { return strings.Contains(e.Run+e.Version, "golangci") }
+
+// isolation keeps golangci-lint from answering with another checkout's cached
+// paths, and from refusing to run beside itself: its lock is in TMPDIR.
+func (e *execution) isolation(scratch string) []string {
+	if !e.usesGolangci() {
+		return nil
+	}
+	return []string{"TMPDIR=" + scratch, "GOLANGCI_LINT_CACHE=" + filepath.Join(cmp.Or(e.in.CacheDir, scratch), "golangci-lint")}
+}
+
+func (e *execution) log(b batch, out Output, err error) {
+	if e.in.Log == nil {
+		return
+	}
+	ending := fmt.Sprintf("exit status %d", out.Exit)
+	if err != nil {
+		ending = err.Error()
+	}
+	for _, part := range [][]byte{
+		[]byte("$ " + text.Head(b.describe(e.template, e.in.Base), 2000) + "\n"),
+		out.Stdout, out.Stderr, out.Report, []byte("\n[" + ending + "]\n"),
+	} {
+		_, _ = e.in.Log.Write(e.masker.Bytes(part)) // a log that cannot be written changes no verdict
+	}
+}
+
+// explain adds the output's tail to an error, and hides secrets in both.
+func (e *execution) explain(err error, out Output) error {
+	message := e.masker.Mask(err.Error())
+	for _, stream := range [][]byte{out.Stdout, out.Stderr} {
+		// Masked before the last cut, which could otherwise halve a secret.
+		stream = e.masker.Bytes(stream[max(len(stream)-16*tailBytes, 0):])
+		if tail := text.Tail(stream, tailBytes); tail != "" {
+			message += "\n" + tail
+		}
+	}
+	return &toolError{message: message, cause: err}
+}
+
+type toolError struct {
+	message string
+	cause   error
+}
+
+func (e *toolError) Error() string { return e.message }
+func (e *toolError) Unwrap() error { return e.cause }
