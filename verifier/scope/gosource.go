@@ -1,0 +1,159 @@
+package scope
+
+import (
+	"bytes"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func buildContext(tags []string) build.Context {
+	c := build.Default
+	c.BuildTags = slices.Clone(tags)
+	for _, flag := range strings.Fields(os.Getenv("GOFLAGS")) {
+		if list, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "tags="); ok {
+			c.BuildTags = append(c.BuildTags, strings.Split(list, ",")...)
+		}
+	}
+	return c
+}
+
+func (g *goGraph) source(file string) []byte {
+	data, err := g.tree.read(file)
+	if err != nil {
+		g.unreadable(file, err)
+	}
+	return data
+}
+
+// builds reports whether a file is part of its package on this platform. One
+// that does not parse is, so that the compiler gets to say what is wrong.
+func (g *goGraph) builds(file string) bool {
+	data := g.source(file)
+	c := g.build
+	c.OpenFile = func(string) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	match, err := c.MatchFile(".", path.Base(file))
+	return err != nil || match && (c.CgoEnabled || !slices.Contains(parseImports(data), "C"))
+}
+
+// readImports maps each path that the files import to whether only tests do.
+// Build constraints are disregarded, since a check may set tags of its own.
+func (g *goGraph) readImports(files []string) map[string]bool {
+	imports := map[string]bool{}
+	for _, file := range files {
+		test := strings.HasSuffix(file, "_test.go")
+		for _, name := range parseImports(g.source(file)) {
+			testOnly, seen := imports[name]
+			imports[name] = test && (testOnly || !seen)
+		}
+	}
+	return imports
+}
+
+// parseImports returns what it can of a file with syntax errors. That is
+// enough: such a package fails whatever happens to the rest of its imports.
+func parseImports(data []byte) []string {
+	f, _ := parser.ParseFile(token.NewFileSet(), "", data, parser.ImportsOnly|parser.SkipObjectResolution)
+	if f == nil {
+		return nil
+	}
+	imports := make([]string, 0, len(f.Imports))
+	for _, spec := range f.Imports {
+		if name, err := strconv.Unquote(spec.Path.Value); err == nil && name != "" {
+			imports = append(imports, name)
+		}
+	}
+	return imports
+}
+
+// readEmbeds returns the patterns of the files' go:embed directives.
+func (g *goGraph) readEmbeds(files []string) []string {
+	return slices.Concat(parallel(files, func(file string) []string {
+		var patterns []string
+		data := g.source(file)
+		for line := range linesWith(data, "go:embed") {
+			if args, ok := strings.CutPrefix(line, "//go:embed"); ok {
+				patterns = append(patterns, splitEmbedArgs(args)...)
+			}
+		}
+		if len(patterns) > 0 && !slices.Contains(parseImports(data), "embed") {
+			return nil
+		}
+		return patterns
+	})...)
+}
+
+func splitEmbedArgs(args string) []string {
+	var patterns []string
+	for args = strings.TrimSpace(args); args != ""; args = strings.TrimSpace(args) {
+		word, err := strconv.QuotedPrefix(args)
+		pattern, _ := strconv.Unquote(word)
+		if err != nil {
+			word = strings.Fields(args)[0]
+			pattern = word
+		}
+		patterns = append(patterns, strings.TrimPrefix(pattern, "all:"))
+		args = args[len(word):]
+	}
+	return patterns
+}
+
+// embedded reports whether a pattern names a file or a directory above it.
+func embedded(patterns []string, file string) bool {
+	for _, pattern := range patterns {
+		for name := range upward(file) {
+			if match, _ := path.Match(pattern, name); match && name != "." {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// readBorrowers returns the packages that seem to read the testdata of others.
+func (g *goGraph) readBorrowers() []string {
+	dirs := parallel(g.sorted, func(dir string) string {
+		for _, file := range g.packages[dir].files {
+			for line := range linesWith(g.source(file), "testdata") {
+				if borrows(line) {
+					return dir
+				}
+			}
+		}
+		return ""
+	})
+	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
+}
+
+// borrows reports whether a line of code names testdata by a longer path than
+// a package needs for its own.
+func borrows(line string) bool {
+	if strings.HasPrefix(line, "//") {
+		return false
+	}
+	line = strings.ReplaceAll(line, `"./testdata`, `"testdata`)
+	return strings.Contains(line, "/testdata") || strings.Contains(line, `, "testdata`) && strings.Contains(line, "Join(")
+}
+
+// linesWith yields the lines that contain a word, without surrounding space.
+func linesWith(data []byte, word string) func(yield func(string) bool) {
+	return func(yield func(string) bool) {
+		for rest := data; ; {
+			i := bytes.Index(rest, []byte(word))
+			if i < 0 {
+				return
+			}
+			var line []byte
+			line, rest, _ = bytes.Cut(rest[bytes.LastIndexByte(rest[:i], '\n')+1:], []byte("\n"))
+			if !yield(string(bytes.TrimSpace(line))) {
+				return
+			}
+		}
+	}
+}

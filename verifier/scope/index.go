@@ -1,0 +1,348 @@
+package scope
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// The graphs that manifests give.
+const (
+	Go     = "go"
+	NPM    = "npm"
+	Cargo  = "cargo"
+	Python = "python"
+)
+
+// declaredGraph is the Graph of a package that only a [Declared] names.
+const declaredGraph = "declared"
+
+// Graphs returns the names that a check may choose its graph by.
+func Graphs() []string { return []string{Go, NPM, Cargo, Python} }
+
+// Options configure an [Index]. The zero value reads manifests alone.
+type Options struct {
+	Declared []Declared
+
+	// CacheDir is a directory that outlives the index and belongs to this
+	// checkout, or "".
+	CacheDir string
+
+	// Tags are Go build tags to satisfy beside those that GOFLAGS names.
+	Tags []string
+}
+
+// A Selection is the packages that a check should cover, sorted by directory.
+type Selection struct {
+	Changed    []verifier.Package
+	Dependents []verifier.Package // transitive, without the changed ones
+
+	// Widened says why both lists hold every package.
+	Widened string
+
+	// Err is set if the packages could not be listed.
+	Err error
+}
+
+// An Index answers questions about the packages of one change. It reads
+// nothing until it is asked and is safe for concurrent use.
+type Index struct {
+	change   diff.Change
+	tree     *tree
+	graphs   map[string]func() graph
+	declared func() *declaredSet
+	ranks    func() map[node]int
+}
+
+// A graph is one ecosystem's packages, each known by its directory. That
+// includes packages that cannot be handed to a tool, such as deleted ones,
+// since others may still depend on them.
+type graph interface {
+	// dirs returns the directories that may hold a package.
+	dirs() []string
+
+	// lookup returns the package in dir, if a tool would accept it.
+	lookup(dir string) (verifier.Package, bool)
+
+	// owners returns the packages that a file is part of.
+	owners(file string) []string
+
+	// governs reports whether a file bears on every package.
+	governs(file string) bool
+
+	// users maps each package to those that depend on it directly.
+	users() map[string][]edge
+
+	// readers returns packages that do not own a file but may read it.
+	readers(file string) []string
+
+	// fault says why the answers given so far cannot be relied on.
+	fault() error
+}
+
+// An edge leads to a package that depends on another.
+type edge struct {
+	dir      string
+	testOnly bool // so the packages that depend on dir are not affected
+}
+
+// NewIndex returns the index of a change.
+func NewIndex(c diff.Change, o Options) *Index {
+	t := newTree(c)
+	x := &Index{change: c, tree: t}
+	x.graphs = map[string]func() graph{
+		Go:     sync.OnceValue(func() graph { return loadGo(t, o) }),
+		NPM:    sync.OnceValue(func() graph { return loadNPM(t) }),
+		Cargo:  sync.OnceValue(func() graph { return loadCargo(t) }),
+		Python: sync.OnceValue(func() graph { return loadPython(t) }),
+	}
+	x.declared = sync.OnceValue(func() *declaredSet { return newDeclaredSet(t, o.Declared) })
+	x.ranks = sync.OnceValue(x.rankAll)
+	return x
+}
+
+// All selects every package of a graph, or of all graphs if the name is "".
+func (x *Index) All(graph string) Selection {
+	if err := x.check(graph); err != nil {
+		return Selection{Err: err}
+	}
+	nodes := x.declared().nodes()
+	for _, name := range named(graph) {
+		for _, dir := range x.graphs[name]().dirs() {
+			nodes = append(nodes, node{name, dir})
+		}
+	}
+	all := x.packages(graph, nodes)
+	return Selection{Changed: all, Dependents: all}
+}
+
+// Affected selects the packages that the change touches and, if asked, those
+// that depend on them. In doubt it selects everything and says why.
+func (x *Index) Affected(graph string, dependents bool) Selection {
+	if err := x.check(graph); err != nil {
+		return Selection{Err: err}
+	}
+	if len(x.change.Files) == 0 {
+		return Selection{}
+	}
+	// Declared dependencies can lead through another graph and back.
+	followed := named(graph)
+	if !x.declared().empty() {
+		followed = Graphs()
+	}
+	touched, why := x.touched(graph, followed)
+	if why != "" {
+		return x.widen(graph, why)
+	}
+	s := Selection{Changed: x.packages(graph, touched)}
+	if dependents {
+		s.Dependents = without(x.packages(graph, x.reach(followed, touched)), s.Changed)
+	}
+	for _, name := range followed {
+		if err := x.graphs[name]().fault(); err != nil {
+			return x.widen(graph, err.Error())
+		}
+	}
+	return s
+}
+
+// Selects returns a changed manifest or lockfile of the graph, or "". Such a
+// change concerns the graph's checks whatever files they ask for.
+func (x *Index) Selects(graph string) string {
+	for _, file := range x.change.Paths() {
+		for _, name := range named(graph) {
+			if isManifest(name, file) {
+				return file
+			}
+		}
+	}
+	return ""
+}
+
+// StandIns returns the files that stand for a deleted one: the rest of its
+// package, or else of its directory.
+func (x *Index) StandIns(deleted string) ([]string, error) {
+	if err := x.check(""); err != nil {
+		return nil, err
+	}
+	owners := x.owners(Graphs(), deleted)
+	if len(owners) == 0 {
+		owners = x.declared().owners(deleted)
+	}
+	var files []string
+	for _, owner := range owners {
+		if owner.graph == Go {
+			files = append(files, x.tree.in(owner.dir)...)
+			continue
+		}
+		for _, file := range x.tree.under(owner.dir) {
+			if x.owns(owner, file) {
+				files = append(files, file)
+			}
+		}
+	}
+	if len(files) == 0 {
+		return x.tree.in(path.Dir(deleted)), nil
+	}
+	slices.Sort(files)
+	return slices.Compact(files), nil
+}
+
+func (x *Index) check(graph string) error {
+	if _, known := x.graphs[graph]; !known && graph != "" {
+		return fmt.Errorf("unknown package graph %q: choose from %s", graph, strings.Join(Graphs(), ", "))
+	}
+	if _, err := x.tree.list(); err != nil {
+		return fmt.Errorf("listing packages: %w", err)
+	}
+	return nil
+}
+
+func named(graph string) []string {
+	if graph == "" {
+		return Graphs()
+	}
+	return []string{graph}
+}
+
+func (x *Index) widen(graph, why string) Selection {
+	s := x.All(graph)
+	s.Widened = why
+	return s
+}
+
+// touched returns the packages that hold a changed file, or why that is not
+// enough to go on.
+func (x *Index) touched(graph string, followed []string) (nodes []node, why string) {
+	for _, f := range x.change.Files {
+		if f.Kind == diff.Submodule {
+			return nil, "the submodule " + f.Path + " changed"
+		}
+	}
+	files := x.change.Paths()
+	for _, file := range files {
+		if x.governs(named(graph), file) {
+			return nil, file + " changed"
+		}
+	}
+	for _, file := range files {
+		owners, declared := x.owners(followed, file), x.declared().owners(file)
+		nodes = append(append(nodes, owners...), declared...)
+		switch {
+		case x.governs(followed, file):
+			nodes = append(nodes, x.governed(followed, file)...)
+		case len(owners) > 0:
+		case len(declared) > 0:
+			nodes = append(nodes, x.inside(followed, declared[0].dir)...)
+		case len(x.owners(Graphs(), file)) == 0 && !x.governs(Graphs(), file):
+			return nil, "no package owns " + file
+		}
+	}
+	return nodes, ""
+}
+
+func (x *Index) governs(graphs []string, file string) bool {
+	return slices.ContainsFunc(graphs, func(name string) bool {
+		return isManifest(name, file) && x.graphs[name]().governs(file)
+	})
+}
+
+// governed returns every package of the graphs that a file governs.
+func (x *Index) governed(graphs []string, file string) []node {
+	var nodes []node
+	for _, name := range graphs {
+		if x.governs([]string{name}, file) {
+			nodes = append(nodes, x.inside([]string{name}, ".")...)
+		}
+	}
+	return nodes
+}
+
+func (x *Index) owners(graphs []string, file string) []node {
+	var nodes []node
+	for _, name := range graphs {
+		for _, dir := range x.graphs[name]().owners(file) {
+			nodes = append(nodes, node{name, dir})
+		}
+	}
+	return nodes
+}
+
+func (x *Index) owns(n node, file string) bool {
+	if n.graph == declaredGraph {
+		return slices.Contains(x.declared().owners(file), n)
+	}
+	return slices.Contains(x.graphs[n.graph]().owners(file), n.dir)
+}
+
+// inside returns the packages at or below dir.
+func (x *Index) inside(graphs []string, dir string) []node {
+	var nodes []node
+	for _, name := range graphs {
+		for _, d := range x.graphs[name]().dirs() {
+			if within(d, dir) {
+				nodes = append(nodes, node{name, d})
+			}
+		}
+	}
+	return nodes
+}
+
+// packages turns nodes into what a check of the graph may be given: one entry
+// a directory, the earliest of [Graphs] winning.
+func (x *Index) packages(graph string, nodes []node) []verifier.Package {
+	dirs := map[string]map[string]bool{}
+	for _, n := range nodes {
+		if dirs[n.graph] == nil {
+			dirs[n.graph] = map[string]bool{}
+		}
+		dirs[n.graph][n.dir] = true
+	}
+	var list []verifier.Package
+	for _, name := range named(graph) {
+		g := x.graphs[name]()
+		list = append(list, parallel(slices.Collect(maps.Keys(dirs[name])), func(dir string) verifier.Package {
+			p, _ := g.lookup(dir)
+			return p
+		})...)
+	}
+	for dir := range dirs[declaredGraph] {
+		if x.declared().listed(graph, dir) {
+			list = append(list, verifier.Package{Dir: dir, Graph: declaredGraph})
+		}
+	}
+	list = slices.DeleteFunc(list, func(p verifier.Package) bool { return p.Dir == "" })
+	slices.SortStableFunc(list, func(a, b verifier.Package) int { return strings.Compare(a.Dir, b.Dir) })
+	return slices.CompactFunc(list, func(a, b verifier.Package) bool { return a.Dir == b.Dir })
+}
+
+func without(list, drop []verifier.Package) []verifier.Package {
+	return slices.DeleteFunc(list, func(p verifier.Package) bool {
+		_, found := slices.BinarySearchFunc(drop, p.Dir, func(q verifier.Package, dir string) int {
+			return strings.Compare(q.Dir, dir)
+		})
+		return found
+	})
+}
+
+// isManifest tells by name alone whether a file describes a graph's packages
+// or pins what they depend on.
+func isManifest(graph, file string) bool {
+	switch graph {
+	case Go:
+		return isGoManifest(file)
+	case NPM:
+		return isNPMManifest(path.Base(file))
+	case Cargo:
+		return isCargoManifest(path.Base(file))
+	case Python:
+		return isPythonManifest(path.Base(file))
+	}
+	return false
+}

@@ -1,0 +1,173 @@
+package scope
+
+import (
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+type packageJSON struct {
+	Name       string         `json:"name"`
+	Workspaces *npmWorkspaces `json:"workspaces"`
+
+	Dependencies         map[string]string `json:"dependencies"`
+	DevDependencies      map[string]string `json:"devDependencies"`
+	PeerDependencies     map[string]string `json:"peerDependencies"`
+	OptionalDependencies map[string]string `json:"optionalDependencies"`
+}
+
+// npmWorkspaces is a list of patterns, which Yarn lets an object wrap, and
+// also the shape of pnpm-workspace.yaml.
+type npmWorkspaces struct {
+	Packages []string `json:"packages" yaml:"packages"`
+}
+
+func (w *npmWorkspaces) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' {
+		return json.Unmarshal(data, &w.Packages)
+	}
+	type plain npmWorkspaces
+	return json.Unmarshal(data, (*plain)(w))
+}
+
+func isNPMManifest(base string) bool { return base == "package.json" || isNPMLock(base) }
+
+func isNPMLock(base string) bool {
+	switch base {
+	case "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", "bun.lock", "bun.lockb":
+		return true
+	}
+	return false
+}
+
+// npmLayout maps the directory of each workspace to its members' patterns.
+type npmLayout map[string][]string
+
+func loadNPM(t *tree) *projectGraph {
+	g := newProjectGraph(NPM, isNPMLock, ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte")
+	files := slices.DeleteFunc(t.named("package.json"), func(file string) bool {
+		return strings.Contains("/"+file, "/node_modules/")
+	})
+	manifests := loadAll[packageJSON](files, t.read, json.Unmarshal)
+	layout := readNPMLayout(t, g, manifests)
+	for _, l := range manifests {
+		dir := parent(l.file)
+		member, standalone := layout.place(dir)
+		if l.err != nil && (member || standalone || g.roots[dir]) {
+			g.unreadable(l.file, l.err)
+		}
+		// The top of a workspace is a package only if it has code of its own.
+		if member || standalone || g.roots[dir] && len(t.under(path.Join(dir, "src"))) > 0 {
+			g.projects[dir] = &project{name: l.manifest.Name, aliases: []string{l.manifest.Name}, needs: l.manifest.needs(dir)}
+		}
+	}
+	adoptNested(g, layout)
+	for _, l := range loadAll[packageJSON](t.former("package.json"), t.readBefore, json.Unmarshal) {
+		dir := parent(l.file)
+		if member, standalone := layout.place(dir); !member && !standalone {
+			continue
+		}
+		if l.err != nil {
+			g.unreadable("the earlier "+l.file, l.err)
+		}
+		g.roots[dir] = g.roots[dir] || l.manifest.Workspaces != nil
+		g.remember(dir, l.manifest.Name)
+	}
+	return g.link()
+}
+
+func readNPMLayout(t *tree, g *projectGraph, manifests []*loaded[packageJSON]) npmLayout {
+	layout := npmLayout{}
+	add := func(file string, patterns []string) {
+		if len(patterns) > 0 && !isFixture(file) {
+			layout[parent(file)], g.roots[parent(file)] = patterns, true
+		}
+	}
+	for _, l := range manifests {
+		if w := l.manifest.Workspaces; w != nil {
+			add(l.file, w.Packages)
+		}
+	}
+	for _, l := range loadAll[npmWorkspaces](t.named("pnpm-workspace.yaml"), t.read, decodeYAML) {
+		if l.err != nil && !isFixture(l.file) {
+			g.unreadable(l.file, l.err)
+		}
+		add(l.file, l.manifest.Packages)
+	}
+	return layout
+}
+
+// place says whether a workspace takes in dir, or else whether dir is a
+// package that has no workspace around it.
+func (l npmLayout) place(dir string) (member, standalone bool) {
+	standalone = !isFixture(dir + "/package.json")
+	for root := range upward(dir) {
+		if patterns, found := l[root]; found {
+			if matchMembers(patterns, relative(root, dir)) {
+				return true, false
+			}
+			standalone = false
+		}
+	}
+	return false, standalone
+}
+
+// adoptNested makes a package depend on those below it when no workspace says
+// how they relate: its own tools may well run over them.
+func adoptNested(g *projectGraph, layout npmLayout) {
+	for dir := range g.projects {
+		if _, standalone := layout.place(dir); !standalone || dir == "." {
+			continue
+		}
+		for above := range upward(parent(dir)) {
+			if p := g.projects[above]; p != nil {
+				p.needs = append(p.needs, need{dir: dir})
+				break
+			}
+		}
+	}
+}
+
+// needs counts development dependencies in full, since bundlers and compilers
+// build them into what a package gives its own dependents.
+func (m packageJSON) needs(dir string) []need {
+	var needs []need
+	for _, deps := range []map[string]string{m.Dependencies, m.DevDependencies, m.PeerDependencies, m.OptionalDependencies} {
+		for name, spec := range deps {
+			needs = append(needs, npmNeed(dir, name, spec))
+		}
+	}
+	return needs
+}
+
+func npmNeed(dir, name, spec string) need {
+	protocol, rest, _ := strings.Cut(spec, ":")
+	switch {
+	case strings.HasPrefix(spec, "."):
+		return need{name: name, dir: path.Join(dir, spec)}
+	case protocol == "file" || protocol == "link" || protocol == "portal" || protocol == "workspace" && strings.HasPrefix(rest, "."):
+		return need{name: name, dir: path.Join(dir, rest)}
+	case protocol == "npm" || protocol == "workspace":
+		if at := strings.LastIndexByte(rest, '@'); at > 0 {
+			return need{name: rest[:at]}
+		} else if at == 0 {
+			return need{name: rest}
+		}
+	}
+	return need{name: name}
+}
+
+// decodeYAML returns an error where the library would panic, as it does on
+// some malformed merge keys.
+func decodeYAML(data []byte, v any) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("yaml: %v", r)
+		}
+	}()
+	return yaml.Unmarshal(data, v)
+}

@@ -1,0 +1,120 @@
+package scope
+
+import "slices"
+
+// A node is a package of one graph.
+type node struct{ graph, dir string }
+
+// reach returns the touched packages and all that depend on them.
+func (x *Index) reach(graphs []string, touched []node) []node {
+	var (
+		reached []node
+		queue   []node
+		seen    = map[node]bool{}
+		filled  = map[string]bool{}
+	)
+	visit := func(nodes ...node) {
+		for _, n := range nodes {
+			if !seen[n] {
+				seen[n] = true
+				queue = append(queue, n)
+			}
+		}
+	}
+	visit(touched...)
+	for i := 0; i < len(queue); i++ {
+		n := queue[i]
+		visit(x.declared().owners(n.dir + "/.")...)
+		if n.graph == declaredGraph {
+			for _, user := range x.declared().users[n.dir] {
+				if !filled[user] {
+					filled[user] = true
+					visit(node{declaredGraph, user})
+					visit(x.inside(graphs, user)...)
+				}
+			}
+			continue
+		}
+		for _, e := range x.graphs[n.graph]().users()[n.dir] {
+			if e.testOnly {
+				reached = append(reached, node{n.graph, e.dir})
+			} else {
+				visit(node{n.graph, e.dir})
+			}
+		}
+	}
+	return slices.Concat(reached, queue, x.readers(graphs))
+}
+
+func (x *Index) readers(graphs []string) []node {
+	found := map[node]bool{}
+	var nodes []node
+	for _, file := range x.change.Paths() {
+		for _, name := range graphs {
+			for _, dir := range x.graphs[name]().readers(file) {
+				if n := (node{name, dir}); !found[n] {
+					found[n] = true
+					nodes = append(nodes, n)
+				}
+			}
+		}
+	}
+	return nodes
+}
+
+// Rank orders files so that causes come first: a file ranks lower than those
+// of the packages that depend on its own. A file of no package has rank 0.
+func (x *Index) Rank(file string) int {
+	if x.check("") != nil {
+		return 0
+	}
+	rank := 0
+	for _, n := range append(x.owners(Graphs(), file), x.declared().owners(file)...) {
+		rank = max(rank, x.ranks()[n])
+	}
+	return rank
+}
+
+// rankAll gives each package the length of its longest chain of dependencies.
+// A cycle is cut where the walk, which is in a fixed order, first closes it.
+func (x *Index) rankAll() map[node]int {
+	needs := map[node][]node{}
+	var all []node
+	for _, name := range Graphs() {
+		g := x.graphs[name]()
+		for _, dir := range g.dirs() {
+			all = append(all, node{name, dir})
+			for _, e := range g.users()[dir] {
+				if !e.testOnly {
+					user := node{name, e.dir}
+					needs[user] = append(needs[user], node{name, dir})
+				}
+			}
+		}
+	}
+	for _, n := range x.declared().nodes() {
+		all = append(all, n)
+		for _, dir := range x.declared().users[n.dir] {
+			user := node{declaredGraph, dir}
+			needs[user] = append(needs[user], n)
+		}
+	}
+	ranks := make(map[node]int, len(all))
+	var rank func(node) int
+	rank = func(n node) int {
+		r, known := ranks[n]
+		if known {
+			return r
+		}
+		ranks[n] = 0
+		for _, dep := range needs[n] {
+			r = max(r, rank(dep)+1)
+		}
+		ranks[n] = r
+		return r
+	}
+	for _, n := range all {
+		rank(n)
+	}
+	return ranks
+}
