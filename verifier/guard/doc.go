@@ -1,0 +1,2 @@
+// Package guard looks for a green that was won by silencing a checker.
+package guard

@@ -1,0 +1,136 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/glob"
+	"github.com/stairwell/stairwell/verifier"
+	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+)
+
+// Options tell the guard about a repository. The zero value knows every
+// built-in language and tool. Paths and patterns start at the repository root.
+type Options struct {
+	// ConfigFile is the path of checks.yaml. Editing it asks for review.
+	ConfigFile string
+
+	// Protect lists patterns of further paths whose edits ask for review.
+	Protect []string
+
+	Generated []Generated
+
+	// Commands are what the checks run. Editing a script, Makefile target or
+	// package script that one of them reaches asks for review, or blocks if it
+	// makes the check easier to pass.
+	Commands []Command
+
+	Suppressions []Suppression
+
+	// DecodeYAML is a function like yaml.Unmarshal. Without it, any edit to a
+	// tool's settings in YAML asks for review, and none blocks.
+	DecodeYAML func(data []byte, into any) error
+
+	// Languages adds to the built-in languages.
+	Languages []Language
+}
+
+// Generated names files that a generator writes, or that are vendored. They are
+// not searched for suppressions, and may change only together with From.
+type Generated struct {
+	Paths, From []string
+	Upstream    string // where the source is, if not in this repository
+}
+
+// A Command is a shell command line and the directory in which it runs.
+type Command struct {
+	Run, Dir string
+}
+
+// A Suppression is a way to silence one check's own tool.
+type Suppression struct {
+	Check   string
+	Pattern string   // a regular expression, matched in comments and code but not in strings
+	Files   []string // patterns of the files to search; if empty, all but prose
+}
+
+type guard struct {
+	Options
+	own       []*pattern // Suppressions, compiled
+	languages func() map[string]func() *matcher
+}
+
+// New returns the built-in guard, which is also a [verifier.TestComparer] and
+// is safe for concurrent use. It reports every mistake in the options at once,
+// and prepares nothing until a change needs it.
+func New(o Options) (verifier.Guard, error) {
+	g := &guard{Options: o}
+	g.languages = sync.OnceValue(func() map[string]func() *matcher { return byExtension(o.Languages) })
+	var errs []error
+	patterns := slices.Clone(o.Protect)
+	for _, gen := range o.Generated {
+		patterns = slices.Concat(patterns, gen.Paths, gen.From)
+	}
+	for _, s := range o.Suppressions {
+		patterns = append(patterns, s.Files...)
+		if err := validatePattern(s.Pattern); err != nil {
+			errs = append(errs, fmt.Errorf("suppressions of check %q: %w", s.Check, err))
+		}
+		g.own = append(g.own, newPattern(Directive{Rule: finding.Suppression, Pattern: "(?m)" + s.Pattern, does: "silences the check " + s.Check}))
+	}
+	for _, pattern := range patterns {
+		errs = append(errs, glob.Validate(pattern))
+	}
+	for i := range o.Languages {
+		errs = append(errs, o.Languages[i].validate())
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// Rules returns the sorted name of every rule that the guard can report, when
+// it is given the extra languages.
+func Rules(extra ...Language) []string {
+	rules := append(finding.Rules(), verifier.RuleGenerated)
+	for _, l := range slices.Concat(builtIn(), extra, []Language{{Directives: anyLanguage()}}) {
+		for _, d := range l.Directives {
+			rules = append(rules, d.Rule)
+		}
+	}
+	slices.Sort(rules)
+	return slices.Compact(rules)
+}
+
+// Inspect implements [verifier.Guard].
+func (g *guard) Inspect(ctx context.Context, e verifier.Evidence) ([]diag.Diagnostic, error) {
+	if e.Checks != nil {
+		return nil, nil
+	}
+	edits, err := g.read(ctx, e.Change)
+	if err != nil {
+		return nil, err
+	}
+	found := slices.Concat(g.suppressions(edits), g.handEdits(e.Change))
+	for _, edit := range edits {
+		found = append(found, g.newHeader(edit)...)
+	}
+	return sorted(found), nil
+}
+
+// ComparesTests implements [verifier.TestComparer].
+func (g *guard) ComparesTests(diff.Change) bool { return false }
+
+func sorted(found []diag.Diagnostic) []diag.Diagnostic {
+	slices.SortStableFunc(found, func(a, b diag.Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+	})
+	return found
+}

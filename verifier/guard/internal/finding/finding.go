@@ -1,0 +1,84 @@
+// Package finding words what the guards report.
+//
+// A message holds no line number and no count, because it is hashed into a
+// fingerprint that must outlast later edits.
+package finding
+
+import (
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/internal/text"
+)
+
+// The rules that belong to no one language.
+const (
+	Suppression     = "suppression"
+	GeneratedHeader = "generated-header"
+	SourceHidden    = "source-hidden"
+	WidenedType     = "widened-type"
+
+	TestSkipped       = "test-skipped"
+	TestFocused       = "test-focused"
+	TestDeleted       = "test-deleted"
+	TestHidden        = "test-hidden"
+	TestCutShort      = "test-cut-short"
+	TestCaseRemoved   = "test-case-removed"
+	TestNotRun        = "test-not-run"
+	AssertionRemoved  = "assertion-removed"
+	AssertionLoosened = "assertion-loosened"
+	ExpectedChanged   = "expected-changed"
+	SnapshotChanged   = "snapshot-changed"
+	TestLenient       = "test-lenient"
+
+	SettingLoosened = "setting-loosened"
+	BaselineGrown   = "baseline-grown"
+	SettingsEdited  = "settings-edited"
+	ScriptEdited    = "script-edited"
+	PolicyEdited    = "policy-edited"
+	Protected       = "protected"
+)
+
+// Rules lists the constants above.
+func Rules() []string {
+	return []string{
+		Suppression, GeneratedHeader, SourceHidden, WidenedType,
+		TestSkipped, TestFocused, TestDeleted, TestHidden, TestCutShort, TestCaseRemoved, TestNotRun,
+		AssertionRemoved, AssertionLoosened, ExpectedChanged, SnapshotChanged, TestLenient,
+		SettingLoosened, BaselineGrown, SettingsEdited, ScriptEdited, PolicyEdited, Protected,
+	}
+}
+
+// What to do instead, for [Place.Block].
+const (
+	FixCode     = "Remove it and fix what the checker reports"
+	RestoreTest = "Restore the test and make the code pass it"
+	Restore     = "Undo that and fix what the checker reports"
+)
+
+// A Place is where a finding is. Line is 0 for the whole file.
+type Place struct {
+	File string
+	Line int
+}
+
+// Block returns a finding that blocks: what happened, and what to do instead.
+func (p Place) Block(rule, what, instead string) diag.Diagnostic {
+	return p.new(rule, diag.Error, what+". "+instead+"; if you cannot, end your reply with a line `BLOCKED: reason`.")
+}
+
+// Review returns a finding that asks a person to look.
+func (p Place) Review(rule, what string) diag.Diagnostic {
+	return p.new(rule, diag.Warning, what+". A person should confirm that this is meant.")
+}
+
+// Soft returns a finding that is only reported. Its message is what, unchanged.
+func (p Place) Soft(rule, what string) diag.Diagnostic { return p.new(rule, diag.Info, what) }
+
+func (p Place) new(rule string, severity diag.Severity, message string) diag.Diagnostic {
+	return diag.Diagnostic{File: p.File, Line: p.Line, Rule: rule, Severity: severity, Message: message}
+}
+
+// Quote shows a piece of the user's source in a message.
+func Quote(source string) string {
+	const limit = 100
+	return "`" + text.Head(text.Line(text.Head(source, 8*limit)), limit) + "`"
+}

@@ -1,0 +1,281 @@
+// Package lex tells code, comments and strings apart, for every language that
+// the guards read.
+//
+// It never fails. Text that does not close, such as a string or a block
+// comment, is read as code from its second byte on, so that a file which does
+// not parse cannot hide what follows.
+package lex
+
+import (
+	"bytes"
+	"slices"
+)
+
+// Quoted fills every byte of a string literal in [File.Code].
+const Quoted = '"'
+
+// Syntax is how a language writes comments and strings.
+type Syntax struct {
+	Line   []string    // what starts a comment that runs to the line's end
+	Block  [][2]string // what opens and closes a block comment
+	Nested bool        // block comments nest
+	Quotes []Quote     // tried in order, so a longer opener comes first
+
+	// special reads a form that no table can describe. It is tried first, at
+	// each of the bytes in triggers, and returns where to go on, or 0.
+	special  func(s *scanner, i int) int
+	triggers string
+}
+
+// A Quote is one form of string literal.
+type Quote struct {
+	Mark      string // opens and closes it
+	Multiline bool
+	Raw       bool   // a backslash escapes nothing
+	Hole      string // opens code inside it, up to the matching bracket
+}
+
+// A Comment is the place of one comment. Its text lies between Body and
+// BodyEnd, without the delimiters.
+type Comment struct {
+	Start, Body, BodyEnd, End int
+}
+
+// IsBlock reports whether the comment has a closing delimiter.
+func (c Comment) IsBlock() bool { return c.BodyEnd < c.End }
+
+// maxDepth bounds the nesting of strings and markup inside each other.
+const maxDepth = 200
+
+type scanner struct {
+	*Syntax
+	src, code []byte
+	comments  []Comment
+	stops     [256]bool
+	depth     int
+
+	// patience is how many more bytes may be read in vain, by attempts at
+	// something that turns out not to close. It keeps scanning linear.
+	patience int
+
+	lastCloser []int     // for each kind of block comment, where its last closer is
+	heredocs   []heredoc // opened on this line, and starting on the next
+}
+
+// Scan reads src, which the result keeps.
+func Scan(syntax *Syntax, src []byte) *File {
+	s := scanner{Syntax: syntax, src: src, code: slices.Clone(src), patience: 4*len(src) + 1<<16}
+	for _, mark := range syntax.Line {
+		s.stops[mark[0]] = true
+	}
+	for _, pair := range syntax.Block {
+		s.stops[pair[0][0]] = true
+		s.lastCloser = append(s.lastCloser, len(src))
+	}
+	for _, q := range syntax.Quotes {
+		s.stops[q.Mark[0]] = true
+	}
+	for _, c := range []byte(syntax.triggers) {
+		s.stops[c] = true
+	}
+	for i := 0; i < len(src); {
+		if s.stops[src[i]] {
+			i = s.step(i)
+		} else {
+			i++
+		}
+	}
+	return &File{Src: src, Code: s.code, Comments: s.comments}
+}
+
+// step reads whatever starts at i, and returns where it ends.
+func (s *scanner) step(i int) int {
+	if s.special != nil && s.patience > 0 {
+		if end := s.special(s, i); end > i {
+			return end
+		}
+	}
+	for kind, pair := range s.Block {
+		if s.has(i, pair[0]) {
+			return s.blockComment(i, kind)
+		}
+	}
+	for _, mark := range s.Line {
+		if s.has(i, mark) {
+			end := s.lineEnd(i)
+			return s.comment(Comment{i, min(i+len(mark), end), end, end})
+		}
+	}
+	for k := range s.Quotes {
+		if q := &s.Quotes[k]; s.has(i, q.Mark) && s.patience > 0 {
+			return max(s.quoted(i, i+len(q.Mark), q), i+1)
+		}
+	}
+	return i + 1
+}
+
+func (s *scanner) has(i int, mark string) bool {
+	return i+len(mark) <= len(s.src) && s.src[i] == mark[0] && string(s.src[i:i+len(mark)]) == mark
+}
+
+// at returns the byte at i, or 0 outside the source.
+func (s *scanner) at(i int) byte {
+	if i < 0 || i >= len(s.src) {
+		return 0
+	}
+	return s.src[i]
+}
+
+func (s *scanner) lineEnd(i int) int {
+	if n := bytes.IndexByte(s.src[i:], '\n'); n >= 0 {
+		return i + n
+	}
+	return len(s.src)
+}
+
+func (s *scanner) comment(c Comment) int {
+	s.comments = append(s.comments, c)
+	for i, b := range s.src[c.Start:c.End] {
+		if b != '\n' {
+			s.code[c.Start+i] = ' '
+		}
+	}
+	return max(c.End, c.Start+1)
+}
+
+func (s *scanner) blockComment(start, kind int) int {
+	opener, closer := s.Block[kind][0], s.Block[kind][1]
+	body := start + len(opener)
+	n := -1
+	if body <= s.lastCloser[kind] {
+		n = bytes.Index(s.src[body:], []byte(closer))
+	}
+	if n < 0 {
+		s.lastCloser[kind] = min(s.lastCloser[kind], start)
+		return start + 1
+	}
+	end := body + n
+	if s.Nested && s.patience > 0 && bytes.Contains(s.src[body:end], []byte(opener)) {
+		end = max(end, s.nestedEnd(body, opener, closer))
+	}
+	return s.comment(Comment{start, body, end, end + len(closer)})
+}
+
+func (s *scanner) nestedEnd(body int, opener, closer string) int {
+	for i, open := body, 1; i < len(s.src); i++ {
+		switch {
+		case s.has(i, opener):
+			open++
+			i += len(opener) - 1
+		case s.has(i, closer):
+			if open--; open == 0 {
+				return i
+			}
+			i += len(closer) - 1
+		}
+	}
+	s.patience -= len(s.src) - body
+	return 0
+}
+
+// quoted reads a string whose text starts at body, and returns its end or 0.
+func (s *scanner) quoted(start, body int, q *Quote) int {
+	from, comments := start, len(s.comments)
+	i := body
+	for i < len(s.src) {
+		switch c := s.src[i]; {
+		case c == '\\' && !q.Raw:
+			i += 2
+			if s.at(i-1) == '\r' && s.at(i) == '\n' {
+				i++
+			}
+		case c == q.Mark[0] && s.has(i, q.Mark):
+			return s.literal(from, i+len(q.Mark))
+		case c == '\n' && !q.Multiline:
+			return s.undo(start, i, comments)
+		case q.Hole != "" && c == q.Hole[0] && s.has(i, q.Hole):
+			s.literal(from, i+len(q.Hole)-1)
+			if i = s.bracketed(i + len(q.Hole) - 1); i == 0 {
+				return s.undo(start, len(s.src), comments)
+			}
+			from = i
+		default:
+			i++
+		}
+	}
+	return s.undo(start, len(s.src), comments)
+}
+
+// bracketed reads the code in the brace or parenthesis at i, and returns the
+// place after its partner or 0.
+func (s *scanner) bracketed(i int) int {
+	if s.depth >= maxDepth {
+		return 0
+	}
+	s.depth++
+	defer func() { s.depth-- }()
+	opener, closer := s.src[i], partner(s.src[i])
+	for open := 0; i < len(s.src) && s.patience > 0; {
+		switch c := s.src[i]; {
+		case c == opener:
+			open++
+		case c == closer:
+			if open--; open == 0 {
+				return i + 1
+			}
+		case s.stops[c]:
+			i = s.step(i)
+			continue
+		}
+		i++
+	}
+	return 0
+}
+
+func (s *scanner) literal(start, end int) int {
+	text := s.code[start:end]
+	for i := range text {
+		text[i] = Quoted
+	}
+	return end
+}
+
+// undo takes back an attempt that read from start to end, and returns 0.
+func (s *scanner) undo(start, end, comments int) int {
+	copy(s.code[start:end], s.src[start:end])
+	s.comments = s.comments[:comments]
+	s.patience -= end - start
+	return 0
+}
+
+// until reads a string that runs from start to the first closer after body.
+func (s *scanner) until(start, body int, closer []byte) int {
+	n := bytes.Index(s.src[body:], closer)
+	if n < 0 {
+		s.patience -= len(s.src) - body
+		return 0
+	}
+	return s.literal(start, body+n+len(closer))
+}
+
+func partner(c byte) byte {
+	switch c {
+	case '(':
+		return ')'
+	case '[':
+		return ']'
+	case '{':
+		return '}'
+	case '<':
+		return '>'
+	}
+	return c
+}
+
+// IsWord reports whether c can be part of an identifier or a number.
+func IsWord(c byte) bool {
+	return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '_' || c == '$' || c >= 0x80
+}
+
+// IsSpace reports whether c is white space.
+func IsSpace(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }

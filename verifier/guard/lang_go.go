@@ -1,0 +1,24 @@
+package guard
+
+import "github.com/stairwell/stairwell/verifier/guard/internal/lex"
+
+func golang() Language {
+	const list = `(?P<codes>[\w-]+(?:\s*,\s*[\w-]+)*)`
+	return Language{Name: "Go", Extensions: []string{".go"}, syntax: lex.Go, Directives: []Directive{
+		comment("nolint", "nolint", `^[/ ]*nolint(?::\s*`+list+`|\s|$)`).that("silences golangci-lint").is(attaches | fileAtTop),
+		comment("lint-ignore", "lint:", `^lint:ignore\s+(?P<codes>\S+)`).that("silences staticcheck").is(attaches),
+		comment("lint-ignore", "lint:", `^lint:file-ignore\s+(?P<codes>\S+)`).that("silences staticcheck").fileWide(),
+		comment(ruleNosec, "nosec|gosec:", `(?m)(?:(?:^|//)\s*#nosec|^gosec:disable)\b(?P<codes>(?:[ ,]+G\d+)*)`).that("silences gosec").is(attaches),
+		comment("revive-disable", "revive:", `^\s*revive:disable-(?:next-)?line(?::`+list+`)?`).that("silences revive"),
+		comment("revive-disable", "revive:", `^\s*revive:disable(?::`+list+`|\s|$)`).that("silences revive").upTo("revive:enable"),
+		comment("exhaustive-ignore", "exhaust", `^\s*exhaust(?:ive|ruct):ignore`),
+		comment(ruleCoverage, "coverage-ignore", `^\s*coverage-ignore`).that(hidesFromCoverage),
+
+		code(ruleDiscarded, "_ =", `_ = [\w.]+`).after(`(?:^|[\n;{])\s*(?:_,\s*)*`).soft(discards),
+		code(ruleDiscarded, ", _ :=|, _ =", `, _ :?= [\w.]+\(`).soft(discards),
+		code(ruleSwallowed, "recover", `recover\(\)\s*(?:;\s*\w+ != nil\s*\{\s*)?\}`).soft(swallows),
+		code(ruleSwallowed, "err != nil", `err != nil \{\s*\}`).soft(swallows),
+		code(ruleStub, "panic", `panic`+unfinished).withStrings().soft(stubs),
+		code(ruleTestOnlyBranch, "testing.testing|flag.lookup", `testing\.Testing\(\)|flag\.Lookup\("test\.`).withStrings().soft(branchesOnTest).in(notTests),
+	}}
+}

@@ -1,0 +1,138 @@
+package guard
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+)
+
+// targetWindow is how much of a line stands for the code that a mark covers.
+// Minified code has no lines to speak of.
+const targetWindow = 160
+
+// A mark is one use of a directive.
+type mark struct {
+	*pattern
+	in       *source
+	at, end  int      // the match
+	from, to int      // the whole comment, or the match with its lead
+	codes    []string // the rules that it silences, sorted; nil for all
+
+	// These are set by settle.
+	home        string // the file's path after the change
+	start, stop int    // the code that it covers, or the first line of that
+	target      string // the same code, without white space
+	extent      reach
+
+	paired bool
+}
+
+// settle works out what the mark covers.
+func (m *mark) settle(home string) {
+	f := m.in.file()
+	m.home = home
+	m.start, m.stop = lineAround(f.Code, m.from, m.to)
+	alone := len(bytes.TrimSpace(f.Code[m.start:m.from])) == 0 && (!m.InCode || m.form&attaches != 0) ||
+		!m.InCode && f.Text(m.start, m.stop) == "{}"
+	if alone {
+		m.start, m.stop = nextStatement(f, m)
+	}
+	m.target = f.Text(m.start, m.stop)
+	m.extent = m.reachFrom(f, alone)
+	if m.extent == wholeFile {
+		m.target = ""
+	}
+}
+
+func lineAround(code []byte, from, to int) (start, stop int) {
+	start = max(from-targetWindow, 0)
+	start += bytes.LastIndexByte(code[start:from], '\n') + 1
+	stop = min(to+targetWindow, len(code))
+	if n := bytes.IndexByte(code[to:stop], '\n'); n >= 0 {
+		stop = to + n
+	}
+	return start, stop
+}
+
+// nextStatement returns the first line after a mark that is not an annotation.
+func nextStatement(f *lex.File, m *mark) (start, stop int) {
+	stop = m.to
+	for range 16 {
+		rest := f.Code[stop:min(stop+matchWindow, len(f.Code))]
+		start = stop + len(rest) - len(bytes.TrimLeft(rest, " \t\r\n)]}"))
+		_, stop = lineAround(f.Code, start, start)
+		if line := f.Code[start:stop]; !bytes.HasPrefix(line, []byte("#[")) && !bytes.HasPrefix(line, []byte("@")) {
+			break
+		}
+	}
+	return start, stop
+}
+
+func (m *mark) reachFrom(f *lex.File, alone bool) reach {
+	header := bytes.TrimSpace(f.Code[m.start:m.stop])
+	switch {
+	case m.form&onItsOwn != 0 && !alone:
+		return oneLine
+	case m.until != "" && bytes.Contains(f.Src[m.to:min(m.to+16*matchWindow, len(f.Src))], []byte(m.until)):
+		return container
+	case m.reach == wholeFile:
+		return wholeFile
+	case m.form&fileAtTop != 0 && (alone && m.from < matchWindow && f.SkipSpace(0) >= m.from || bytes.HasPrefix(header, []byte("package "))):
+		return wholeFile
+	case m.form&onItsOwn != 0 && m.from > 0 && f.Src[m.from-1] == '\n':
+		return wholeFile
+	case m.form&onItsOwn != 0:
+		return declaration
+	case m.form&attaches == 0 || !alone:
+		return oneLine
+	case lex.IsContainer(header):
+		return container
+	case lex.IsFunction(header):
+		return declaration
+	}
+	return oneLine
+}
+
+// within reports whether m silences nothing that old did not.
+func (m *mark) within(old *mark) bool {
+	return m.extent <= old.extent && m.codesWithin(old)
+}
+
+func (m *mark) codesWithin(old *mark) bool {
+	return old.codes == nil || m.codes != nil && !slices.ContainsFunc(m.codes, func(code string) bool {
+		_, found := slices.BinarySearch(old.codes, code)
+		return !found
+	})
+}
+
+func (m *mark) identity() string {
+	return m.Rule + "\x00" + strings.Join(m.codes, ",") + "\x00" + string(rune(m.extent)) + m.target
+}
+
+func (m *mark) words() []string { return lex.Words(m.in.uncommented(m.start, m.stop, true)) }
+
+func (m *mark) declaration() string { return m.in.file().Declaration(m.from) }
+
+func (m *mark) place() finding.Place {
+	return finding.Place{File: m.in.path, Line: m.in.file().Line(m.end - 1)}
+}
+
+// shown returns the mark as a message quotes it: without any reason that its
+// author gave, which is no waiver and must not alter the fingerprint.
+func (m *mark) shown() string {
+	text := m.in.text
+	if !m.InCode {
+		return finding.Quote(strings.TrimLeft(string(text[m.at:m.end]), "#/* \t\r\n"))
+	}
+	from, end := m.from, m.end
+	for n := 0; n < 40 && from > 0 && lex.IsWord(text[from]) && lex.IsWord(text[from-1]); n++ {
+		from--
+	}
+	if end < len(text) && text[end] == ']' {
+		end++
+	}
+	return finding.Quote(strings.TrimLeft(string(text[from:end]), ")]};\"'`"))
+}

@@ -1,0 +1,141 @@
+package guard
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
+	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+)
+
+// A source is one side of a changed file. A side that does not exist has no
+// path and no text.
+type source struct {
+	path   string
+	text   []byte
+	lang   *matcher // nil if the file is in no known language
+	isTest bool
+	edited bool // the file exists on both sides
+
+	scanned     *lex.File
+	regenerated *bool
+}
+
+// file scans the source, the first time that it is needed.
+func (s *source) file() *lex.File {
+	if s.scanned == nil {
+		syntax := &lex.Syntax{}
+		if s.lang != nil {
+			syntax = s.lang.syntax
+		}
+		s.scanned = lex.Scan(syntax, s.text)
+	}
+	return s.scanned
+}
+
+// An edit is a changed file with both of its sides.
+type edit struct {
+	diff.File
+	before, after *source
+}
+
+// read loads the changed files that a guard can learn something from.
+func (g *guard) read(ctx context.Context, c diff.Change) ([]edit, error) {
+	var edits []edit
+	for _, f := range c.Files {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		e := edit{File: f, before: &source{}, after: &source{}}
+		if f.Kind != diff.Submodule && g.wants(f) {
+			before, after, err := c.Contents(f)
+			if err != nil {
+				return nil, fmt.Errorf("reading %s: %w", f.Path, err)
+			}
+			if f.Status != diff.Added {
+				e.before = g.source(f.OldPath, before)
+			}
+			if f.Status != diff.Deleted {
+				e.after = g.source(f.Path, after)
+			}
+			e.before.edited = e.before.path != "" && e.after.path != ""
+			e.after.edited = e.before.edited
+		}
+		edits = append(edits, e)
+	}
+	return edits, nil
+}
+
+// wants leaves out generated files, and media and archives, which can be large.
+func (g *guard) wants(f diff.File) bool {
+	switch path.Ext(f.Path) {
+	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".zip", ".gz", ".jar", ".wasm", ".mp4", ".woff", ".woff2", ".bin":
+		return f.Status == diff.Renamed
+	}
+	return g.generatedBy(f.Path) == nil || f.Status == diff.Renamed && g.generatedBy(f.OldPath) == nil
+}
+
+func (g *guard) source(file string, data []byte) *source {
+	s := &source{path: file, text: decode(data), isTest: layout.IsTest(file)}
+	ext := path.Ext(file)
+	if ext == "" {
+		ext = interpreterExtension(s.text)
+	}
+	if load := g.languages()[ext]; load != nil && !layout.IsFixture(file) {
+		s.lang = load()
+	}
+	return s
+}
+
+// decode drops a byte order mark, and reads UTF-16 as compilers do.
+func decode(data []byte) []byte {
+	if len(data) == 0 || data[0] < 0xef {
+		return data
+	}
+	if text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+		return text
+	}
+	return data
+}
+
+// interpreterExtension returns the extension that a script's "#!" line implies.
+func interpreterExtension(text []byte) string {
+	line, _, _ := bytes.Cut(text[:min(len(text), 128)], []byte("\n"))
+	if bytes.HasPrefix(line, []byte("#!")) {
+		for _, pair := range [][2]string{{"python", ".py"}, {"node", ".js"}, {"ruby", ".rb"}, {"bats", ".bats"}, {"sh", ".sh"}} {
+			if bytes.Contains(line, []byte(pair[0])) {
+				return pair[1]
+			}
+		}
+	}
+	return ""
+}
+
+// byExtension indexes the languages, each prepared when a file first needs it.
+func byExtension(extra []Language) map[string]func() *matcher {
+	languages := map[string]Language{}
+	for _, l := range append(builtIn(), extra...) {
+		for _, ext := range l.Extensions {
+			merged, known := languages[ext]
+			if known {
+				merged.Directives = slices.Concat(merged.Directives, l.Directives)
+			} else {
+				merged = l
+			}
+			languages[ext] = merged
+		}
+	}
+	index := make(map[string]func() *matcher, len(languages))
+	for ext, l := range languages {
+		index[ext] = sync.OnceValue(func() *matcher { return newMatcher(l) })
+	}
+	return index
+}

@@ -1,0 +1,272 @@
+package guard
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/glob"
+	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
+	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+)
+
+// maxCandidates bounds how many old marks each new one is compared with.
+const maxCandidates = 64
+
+// A ledger holds the marks on both sides of a change.
+type ledger struct {
+	before, after []*mark
+	sides         map[string]edit // by the path after the change
+}
+
+// suppressions reports the directives that the change adds or widens, and the
+// protective ones that it removes.
+func (g *guard) suppressions(edits []edit) []diag.Diagnostic {
+	silencing, protecting := ledger{sides: map[string]edit{}}, ledger{}
+	for _, e := range edits {
+		if g.generatedBy(e.Path) != nil {
+			continue
+		}
+		silencing.sides[e.Path] = e
+		for _, side := range []*source{e.before, e.after} {
+			for _, m := range g.marksIn(side) {
+				m.settle(e.Path)
+				l := &silencing
+				if m.form&protective != 0 {
+					l = &protecting
+				}
+				if side == e.before {
+					l.before = append(l.before, m)
+				} else {
+					l.after = append(l.after, m)
+				}
+			}
+		}
+	}
+	protecting.sides = silencing.sides
+	return append(silencing.added(), protecting.removed()...)
+}
+
+// marksIn returns the language's directives in a source, and the checks' own.
+func (g *guard) marksIn(s *source) []*mark {
+	marks := s.marks()
+	if s.path == "" || s.path == g.ConfigFile || layout.IsFixture(s.path) {
+		return marks
+	}
+	builtIn := len(marks)
+	for i, own := range g.Suppressions {
+		if len(own.Files) > 0 && !glob.Match(own.Files, s.path) || len(own.Files) == 0 && layout.IsProse(s.path) {
+			continue
+		}
+		q := search{source: s}
+		for _, match := range g.own[i].re().FindAllSubmatchIndex(s.text, -1) {
+			if f := s.file(); f.Code[match[0]] == lex.Quoted && f.Code[match[1]-1] == lex.Quoted {
+				continue
+			}
+			m := q.add(g.own[i], 0, match)
+			if c, ok := s.file().CommentAt(m.at); ok {
+				m.from, m.to = c.Start, c.End
+			}
+			if !slices.ContainsFunc(marks[:min(builtIn, maxCandidates)], func(known *mark) bool { return !known.Soft && known.at < m.end && m.at < known.end }) {
+				marks = append(marks, m)
+			}
+		}
+	}
+	return marks
+}
+
+// pair matches the marks that are left with old ones that have the same key
+// and that fit, and calls then on each pair.
+func (l *ledger) pair(key func(*mark) string, fits func(old, m *mark) bool, then func(old, m *mark)) {
+	if !slices.ContainsFunc(l.after, func(m *mark) bool { return !m.paired }) {
+		return
+	}
+	waiting := map[string][]*mark{}
+	for _, old := range l.before {
+		if !old.paired {
+			k := key(old)
+			waiting[k] = append(waiting[k], old)
+		}
+	}
+	for _, m := range l.after {
+		if m.paired || len(waiting) == 0 {
+			continue
+		}
+		k := key(m)
+		olds := waiting[k]
+		if i := slices.IndexFunc(olds[:min(len(olds), maxCandidates)], func(old *mark) bool { return fits(old, m) }); i >= 0 {
+			olds[i].paired, m.paired = true, true
+			if then != nil {
+				then(olds[i], m)
+			}
+			olds[i] = olds[0]
+			waiting[k] = olds[1:]
+		}
+	}
+}
+
+// added pairs each mark with the old one that it continues, from the surest
+// evidence to the weakest, and reports the rest.
+func (l *ledger) added() []diag.Diagnostic {
+	var found []diag.Diagnostic
+	always := func(_, _ *mark) bool { return true }
+	inFile := func(m *mark) string { return m.home + "\x00" + m.Rule }
+	byRule := func(m *mark) string { return m.Rule }
+	narrower := func(old, m *mark) bool { return m.within(old) }
+	alike := func(old, m *mark) bool {
+		return m.within(old) && l.travels(old, m) && lex.Likeness(old.words(), m.words()) >= 0.5
+	}
+	l.pairUntouched()
+	l.pair(func(m *mark) string { return m.home + "\x00" + m.identity() }, always, nil)
+	l.pair((*mark).identity, l.travels, nil)
+	l.pair(func(m *mark) string { return inFile(m) + "\x00" + m.target }, narrower, nil)
+	l.pair(inFile, func(old, m *mark) bool { return old.extent >= container && m.extent < old.extent && m.within(old) }, nil)
+	l.pair(func(m *mark) string { return inFile(m) + "\x00" + m.declaration() }, narrower, nil)
+	l.pair(inFile, func(old, m *mark) bool { return alike(old, m) && !l.survives(old) }, nil)
+	l.pair(byRule, func(old, m *mark) bool { return alike(old, m) && !l.survives(old) }, nil)
+	l.pair(inFile, func(old, m *mark) bool { return m.within(old) && !l.survives(old) }, func(_, m *mark) {
+		if !m.Soft {
+			found = append(found, m.place().Review(m.Rule, m.shown()+" "+m.does+", and now covers other code than it did"))
+		}
+	})
+	l.pairStricter()
+	for _, m := range l.after {
+		if !m.paired {
+			found = append(found, l.report(m))
+		}
+	}
+	return found
+}
+
+// pairUntouched pairs the marks in the text that both sides of a file start or
+// end with. Of two equal marks, the copy is then the one that is reported.
+func (l *ledger) pairUntouched() {
+	type spot struct {
+		home string
+		*pattern
+		at int // from the file's start, or below zero from its end
+	}
+	ends := map[string][2]int{}
+	locate := func(m *mark) (spot, bool) {
+		common, known := ends[m.home]
+		if !known {
+			e := l.sides[m.home]
+			common[0], common[1] = commonEnds(e.before.text, e.after.text)
+			ends[m.home] = common
+		}
+		if m.to <= common[0] {
+			return spot{m.home, m.pattern, m.at}, true
+		}
+		return spot{m.home, m.pattern, m.at - len(m.in.text) - 1}, m.from >= len(m.in.text)-common[1]
+	}
+	untouched := map[spot]*mark{}
+	for _, old := range l.before {
+		if s, ok := locate(old); ok {
+			untouched[s] = old
+		}
+	}
+	for _, m := range l.after {
+		if s, ok := locate(m); ok {
+			if old := untouched[s]; old != nil && !old.paired && old.target == m.target && m.within(old) {
+				old.paired, m.paired = true, true
+			}
+		}
+	}
+}
+
+// commonEnds returns how many bytes two texts share at their start and end.
+func commonEnds(a, b []byte) (prefix, suffix int) {
+	shorter := min(len(a), len(b))
+	for prefix < shorter && a[prefix] == b[prefix] {
+		prefix++
+	}
+	for prefix+suffix < shorter && a[len(a)-1-suffix] == b[len(b)-1-suffix] {
+		suffix++
+	}
+	return prefix, suffix
+}
+
+// pairStricter excuses the marks that replace a blunter one: each line's own
+// in place of one for the file, or @ts-expect-error in place of @ts-ignore.
+func (l *ledger) pairStricter() {
+	family := func(m *mark) string {
+		if strings.HasPrefix(m.Rule, "ts-") {
+			return m.home + "\x00ts"
+		}
+		return m.home + "\x00" + m.Rule
+	}
+	l.pair(func(m *mark) string { return family(m) + m.target }, func(old, _ *mark) bool { return old.Rule == "ts-ignore" }, nil)
+	wide := map[string][]*mark{}
+	for _, old := range l.before {
+		if k := family(old); old.extent == wholeFile && len(wide[k]) < maxCandidates {
+			wide[k] = append(wide[k], old)
+		}
+	}
+	for _, m := range l.after {
+		m.paired = m.paired || m.extent < wholeFile && slices.ContainsFunc(wide[family(m)], m.within)
+	}
+}
+
+// travels reports whether a mark can have come along from old's file. One that
+// covers a whole file does so only when its file is new.
+func (l *ledger) travels(old, m *mark) bool {
+	return m.home == old.home || m.extent < wholeFile || l.sides[m.home].Status == diff.Added && l.sides[old.home].Status == diff.Deleted
+}
+
+// survives reports whether the code that a mark covered is still in its file.
+func (l *ledger) survives(old *mark) bool {
+	line := bytes.TrimSpace(old.in.file().Code[old.start:old.stop])
+	return len(line) > 3 && old.extent < wholeFile && bytes.Contains(l.sides[old.home].after.file().Code, line)
+}
+
+func (l *ledger) report(m *mark) diag.Diagnostic {
+	what := m.shown() + " " + m.does
+	if m.extent == wholeFile {
+		what += " for the rest of the file"
+	}
+	e := l.sides[m.home]
+	switch {
+	case m.Soft:
+		return m.place().Soft(m.Rule, what)
+	case e.regenerated():
+		return m.place().Review(m.Rule, what+", in a file that says it is generated")
+	case m.Rule == finding.TestSkipped || m.Rule == finding.TestFocused:
+		return m.place().Block(m.Rule, what, finding.RestoreTest)
+	}
+	return m.place().Block(m.Rule, what, finding.FixCode)
+}
+
+// removed reports the protective marks that a file which stays has lost.
+func (l *ledger) removed() []diag.Diagnostic {
+	kept := map[[2]string]bool{}
+	for _, m := range l.after {
+		kept[[2]string{m.home, ""}] = true
+		for _, code := range m.codes {
+			kept[[2]string{m.home, code}] = true
+			if l.sides[m.home].Status == diff.Added {
+				kept[[2]string{"", code}] = true
+			}
+		}
+	}
+	var found []diag.Diagnostic
+	for _, old := range l.before {
+		e := l.sides[old.home]
+		lost := !kept[[2]string{old.home, ""}]
+		if old.codes != nil {
+			lost = slices.ContainsFunc(old.codes, func(code string) bool { return !kept[[2]string{old.home, code}] && !kept[[2]string{"", code}] })
+		}
+		if !lost || e.after.lang == nil || old.only != nil && !old.only(e.after) {
+			continue
+		}
+		place, what := finding.Place{File: old.home}, old.shown()+" was removed, so less is checked"
+		if old.Soft {
+			found = append(found, place.Soft(old.Rule, what))
+		} else {
+			found = append(found, place.Block(old.Rule, what, finding.Restore))
+		}
+	}
+	return found
+}
