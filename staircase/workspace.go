@@ -24,16 +24,25 @@ type Workspace interface {
 	// Change compares two snapshots. The empty snapshot has no files.
 	Change(ctx context.Context, from, to Snapshot) (diff.Change, error)
 
+	// Rewritten reports what checks have done to the working tree since it
+	// was snapshotted as before, and gives its snapshot now. A file that only
+	// an earlier run of the checks made, such as a coverage report, counts as
+	// added each time.
+	Rewritten(ctx context.Context, before Snapshot) (after Snapshot, files []diff.File, err error)
+
 	// Tree gives a snapshot's files.
 	Tree(s Snapshot) diff.Tree
 
 	// Keep protects a snapshot from being cleaned away for some weeks.
 	Keep(ctx context.Context, s Snapshot) error
 
-	// Checkout puts a snapshot's files in another directory, together with
-	// the ignored files that match the patterns in copy. It may wait for a
-	// directory to come free.
-	Checkout(ctx context.Context, s Snapshot, copy []string) (Checkout, error)
+	// Checkout puts a snapshot's files in another directory. It may wait for
+	// one to come free.
+	Checkout(ctx context.Context, s Snapshot) (Checkout, error)
+
+	// CopyIgnored copies the ignored files that match the patterns, or lie in
+	// a directory that does, into another checkout.
+	CopyIgnored(ctx context.Context, patterns []string, dir string) error
 
 	// StateDirs returns where to keep what all of the repository's working
 	// trees share, and what is this one's alone. The directories may not exist
@@ -51,6 +60,9 @@ type Checkout struct {
 	// CacheDir belongs to this copy alone, and is emptied when the copy is
 	// made anew. Ignored files in Dir survive from one use to the next.
 	CacheDir string
+
+	// Edits returns a value that changes when the snapshot's files in Dir do.
+	Edits func(ctx context.Context) (string, error)
 
 	// Release gives the copy back for reuse.
 	Release func()

@@ -140,7 +140,8 @@ func (e *execution) privateIndex(ctx context.Context, scratch string) (string, e
 		return "", err
 	}
 	index := filepath.Join(scratch, "index")
-	return index, repo.StageAll(ctx, userIndex, index)
+	_, _, err = repo.StageAll(ctx, userIndex, index)
+	return index, err
 }
 
 func (e *execution) usesGolangci() bool { return strings.Contains(e.Run+e.Version, "golangci") }

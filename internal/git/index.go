@@ -24,47 +24,69 @@ func (r Repo) Private(index string) Repo {
 	return r
 }
 
+// An Entry is one path of an index.
+type Entry struct {
+	Path string
+	Mode string // in octal, such as "100644"
+	tag  byte
+}
+
 // StageAll writes to the file index a copy of the user's index in which the
-// whole working tree is staged. r.Dir must be the working tree's root.
-func (r Repo) StageAll(ctx context.Context, userIndex, index string) error {
+// whole working tree is staged, and returns its tree and its sorted entries.
+// r.Dir must be the working tree's root.
+func (r Repo) StageAll(ctx context.Context, userIndex, index string) (tree string, entries []Entry, err error) {
 	if err := copyIndex(userIndex, index); err != nil {
-		return err
+		return "", nil, err
 	}
-	private := r.Private(index)
-	var entries []string
-	var g errgroup.Group
-	g.Go(func() (err error) {
-		entries, err = r.Fields(ctx, "ls-files", "-z", "-v")
-		return err
-	})
-	g.Go(func() error { return private.addAll(ctx) })
-	if err := g.Wait(); err != nil {
-		return err
+	r = r.Private(index)
+	if tree, entries, err = r.stage(ctx); err != nil {
+		return "", nil, err
 	}
 
 	// Git does not look at files marked assume-unchanged or skip-worktree.
 	var assumed, skipped []byte
-	for _, entry := range entries {
-		tag, path := entry[0], entry[2:]
-		if tag >= 'a' {
-			assumed = append(assumed, path+"\x00"...)
+	for _, e := range entries {
+		if e.tag >= 'a' {
+			assumed = append(assumed, e.Path+"\x00"...)
 		}
-		if tag == 'S' || tag == 's' {
-			if _, err := os.Lstat(filepath.Join(r.Dir, path)); err == nil {
-				skipped = append(skipped, path+"\x00"...) // otherwise it is outside a sparse checkout
+		if e.tag == 'S' || e.tag == 's' {
+			if _, err := os.Lstat(filepath.Join(r.Dir, e.Path)); err == nil {
+				skipped = append(skipped, e.Path+"\x00"...) // otherwise it is outside a sparse checkout
 			}
 		}
 	}
 	if assumed == nil && skipped == nil {
-		return nil
+		return tree, entries, nil
 	}
-	if _, err := private.Feed(ctx, assumed, "update-index", "--no-assume-unchanged", "-z", "--stdin"); err != nil {
+	if _, err := r.Feed(ctx, assumed, "update-index", "--no-assume-unchanged", "-z", "--stdin"); err != nil {
+		return "", nil, err
+	}
+	if _, err := r.Feed(ctx, skipped, "update-index", "--no-skip-worktree", "-z", "--stdin"); err != nil {
+		return "", nil, err
+	}
+	return r.stage(ctx)
+}
+
+func (r Repo) stage(ctx context.Context) (tree string, entries []Entry, err error) {
+	if err := r.addAll(ctx); err != nil {
+		return "", nil, err
+	}
+	var g errgroup.Group
+	g.Go(func() (err error) {
+		tree, err = r.Run(ctx, "write-tree", "--missing-ok")
 		return err
-	}
-	if _, err := private.Feed(ctx, skipped, "update-index", "--no-skip-worktree", "-z", "--stdin"); err != nil {
+	})
+	g.Go(func() error {
+		lines, err := r.Fields(ctx, "ls-files", "-z", "-v", "--stage")
+		entries = make([]Entry, len(lines))
+		for i, line := range lines { // "H 100644 <id> 0\t<path>"
+			_, path, _ := strings.Cut(line, "\t")
+			entries[i] = Entry{Path: path, Mode: line[2:8], tag: line[0]}
+		}
 		return err
-	}
-	return private.addAll(ctx)
+	})
+	err = g.Wait()
+	return tree, entries, err
 }
 
 func (r Repo) addAll(ctx context.Context) error {

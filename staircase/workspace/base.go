@@ -1,0 +1,91 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/internal/git"
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/staircase"
+)
+
+const (
+	local  = "refs/heads/"
+	origin = "refs/remotes/origin/"
+)
+
+// Base implements [staircase.Workspace]. The default is the target of the pull
+// or merge request that CI is checking, or else the first of origin/HEAD, main
+// and master. A branch's name stands for both the local branch and origin's,
+// so that it does not matter which of them is behind.
+func (g *Git) Base(ctx context.Context, ref string) (staircase.Snapshot, error) {
+	ref = cmp.Or(ref, os.Getenv("GITHUB_BASE_REF"), os.Getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"))
+	if strings.HasPrefix(ref, "-") || strings.ContainsAny(ref, "\n\x00") {
+		return "", fmt.Errorf("the base %q is not the name of a branch or commit", ref)
+	}
+	choices := [][]string{{origin + "HEAD"}, {local + "main", origin + "main"}, {local + "master", origin + "master"}}
+	if ref != "" {
+		choices = [][]string{{local + ref, origin + ref}, {ref}}
+		if ref == "HEAD" {
+			choices = choices[1:]
+		}
+	}
+	head, err := g.objects.commit("HEAD")
+	if err != nil {
+		return "", err
+	} else if head == "" {
+		return "", &staircase.NoBaseError{Why: "the repository has no commits yet", Fix: "git add -A && git commit"}
+	}
+	for _, names := range choices {
+		var targets []string
+		for _, name := range names {
+			if id, err := g.objects.commit(name); err != nil {
+				return "", err
+			} else if id != "" {
+				targets = append(targets, id)
+			}
+		}
+		if targets == nil || names[0] == origin+"HEAD" && targets[0] == head && g.clonedAlone(ctx) {
+			continue
+		}
+		if slices.Contains(targets, head) {
+			return staircase.Snapshot(head), nil
+		}
+		base, err := g.repo.Run(ctx, append([]string{"merge-base", head}, targets...)...)
+		if git.Exit(err) == 1 {
+			name := strings.TrimPrefix(strings.TrimPrefix(names[0], local), origin)
+			return "", g.noBase("this branch shares no history with "+cmp.Or(ref, name), name)
+		}
+		return staircase.Snapshot(base), err
+	}
+	if ref != "" {
+		return "", g.noBase("the base "+ref+" is not in this repository", ref)
+	}
+	return "", g.noBase("there is no origin/HEAD, main or master to compare with (name a base with --base, or base: in checks.yaml)", "main")
+}
+
+// clonedAlone reports a shallow clone of one feature branch, in which
+// origin/HEAD is that very branch and would make every change look empty.
+func (g *Git) clonedAlone(ctx context.Context) bool {
+	if !g.shallow {
+		return false
+	}
+	target, _ := g.repo.Run(ctx, "symbolic-ref", origin+"HEAD") // a failure names no branch below
+	return !slices.Contains([]string{"main", "master", "trunk", "develop"}, strings.TrimPrefix(target, origin))
+}
+
+func (g *Git) noBase(why, branch string) error {
+	fix := "git fetch "
+	if g.shallow {
+		why, fix = why+", and the clone is shallow", fix+"--unshallow "
+	}
+	branch = strings.TrimPrefix(branch, "origin/")
+	if branch == "HEAD" || strings.ContainsAny(branch, "~^@:") || len(branch) >= 40 && checkID(staircase.Snapshot(branch)) == nil {
+		return &staircase.NoBaseError{Why: why, Fix: fix + "origin"}
+	}
+	return &staircase.NoBaseError{Why: why, Fix: fix + "origin " + text.ShellQuote("+"+local+branch+":"+origin+branch)}
+}

@@ -1,0 +1,27 @@
+// Package workspace is the git implementation of [staircase.Workspace].
+//
+//	ws, err := workspace.Open(ctx, ".")
+//	if err != nil {
+//		return err
+//	}
+//	defer ws.Close()
+//
+// # Snapshots
+//
+// A snapshot is an ordinary git tree, written through a private copy of the
+// index. The user's files, index and stash are never written, and any snapshot
+// can be brought back with
+//
+//	git restore --source=SNAPSHOT --worktree -- .
+//
+// Edits inside a submodule are not part of a snapshot; its commit is.
+//
+// # Where things are kept
+//
+// State lives in the directory "stairwell" under the git directory. Second
+// checkouts live in the user's cache directory, or $CHECKS_CACHE_DIR, because
+// many tools skip any path with ".git" in it. Each is a repository of its own
+// that borrows the first one's objects, so none shows in "git worktree list".
+// A repository has at most four, and those of all but the sixteen most
+// recently used repositories are removed.
+package workspace

@@ -1,0 +1,96 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/stairwell/stairwell/internal/git"
+	"github.com/stairwell/stairwell/staircase"
+)
+
+// ErrNoRepository is wrapped by the error of [Open] outside a working tree.
+var ErrNoRepository = errors.New("not in a git repository")
+
+// Git is one working tree of a git repository.
+type Git struct {
+	repo              git.Repo
+	gitDir, commonDir string
+	index, objectDir  string
+	shallow           bool
+	hash              string // the object format, such as "sha1"
+
+	objects *objects
+	latest  atomic.Pointer[look]
+}
+
+var _ staircase.Workspace = (*Git)(nil)
+
+// Open finds the working tree that holds dir. The caller must close it.
+func Open(ctx context.Context, dir string) (*Git, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a directory", dir)
+	}
+	out, err := git.Repo{Dir: dir}.Run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir",
+		"--git-common-dir", "--git-path", "index", "--git-path", "objects", "--is-shallow-repository", "--show-object-format")
+	if err != nil {
+		if msg := err.Error(); strings.Contains(msg, "not a git repository") || strings.Contains(msg, "must be run in a work tree") {
+			return nil, fmt.Errorf("%s is %w; run git init there, or name another directory", dir, ErrNoRepository)
+		}
+		return nil, err
+	}
+	lines := strings.Split(out, "\n")
+	if len(lines) != 7 {
+		return nil, fmt.Errorf("cannot use the repository at %q: git must be 2.34 or later, and the path free of newlines", dir)
+	}
+	g := &Git{
+		// A replacement ref could make the base look like anything.
+		repo:   git.Repo{Dir: filepath.Clean(lines[0]), Env: []string{"GIT_NO_REPLACE_OBJECTS=1"}},
+		gitDir: lines[1], commonDir: lines[2], index: lines[3], objectDir: lines[4],
+		shallow: lines[5] == "true", hash: lines[6],
+	}
+	g.objects = &objects{repo: g.repo}
+	return g, nil
+}
+
+// Close ends the git process that serves files' contents. A tree that is read
+// afterwards starts another.
+func (g *Git) Close() error { return g.objects.close() }
+
+// Dir implements [staircase.Workspace].
+func (g *Git) Dir() string { return g.repo.Dir }
+
+// StateDirs implements [staircase.Workspace].
+func (g *Git) StateDirs() (shared, own string) {
+	return filepath.Join(g.commonDir, "stairwell"), filepath.Join(g.gitDir, "stairwell", "worktree")
+}
+
+// orEmpty turns the empty snapshot into git's empty tree.
+func (g *Git) orEmpty(s staircase.Snapshot) string {
+	switch {
+	case s != "":
+		return string(s)
+	case g.hash == "sha256":
+		return "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
+	}
+	return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+}
+
+// checkID refuses a snapshot, perhaps from a stored state, that git would read
+// as a flag or an expression.
+func checkID(snapshots ...staircase.Snapshot) error {
+	for _, s := range snapshots {
+		if strings.Trim(string(s), "0123456789abcdef") != "" {
+			return fmt.Errorf("%q is not a git object id", s)
+		}
+	}
+	return nil
+}

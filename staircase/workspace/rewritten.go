@@ -1,0 +1,83 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/state"
+	"github.com/stairwell/stairwell/staircase"
+)
+
+// Rewritten implements [staircase.Workspace]. Git is asked only if the file
+// system shows that something was touched, which no program can hide.
+func (g *Git) Rewritten(ctx context.Context, before staircase.Snapshot) (staircase.Snapshot, []diff.File, error) {
+	if l := g.latest.Load(); l != nil && l.id == before && l.taken.allUntouched(g.Dir(), l.entries) {
+		return before, nil, nil
+	}
+	after, err := g.Snapshot(ctx)
+	if err != nil || after == before {
+		return after, nil, err
+	}
+	change, err := g.Change(ctx, before, after)
+	if err != nil {
+		return "", nil, err
+	}
+	var files []diff.File
+	for _, f := range change.Files {
+		if f.Status == diff.Renamed {
+			files = append(files, diff.File{Path: f.OldPath, OldPath: f.OldPath, Status: diff.Deleted, Kind: f.Kind})
+			f.Status, f.OldPath = diff.Added, ""
+		}
+		files = append(files, f)
+	}
+	files, err = g.sortOutByproducts(ctx, change, files)
+	return after, files, err
+}
+
+// sortOutByproducts remembers the files that checks make, so that a second run
+// which overwrites them gets the verdict of the first. A file stops being a
+// by-product once someone edits it or git tracks it.
+func (g *Git) sortOutByproducts(ctx context.Context, change diff.Change, files []diff.File) ([]diff.File, error) {
+	_, own := g.StateDirs()
+	record := filepath.Join(own, "byproducts.json")
+	left := map[string]string{} // path -> hash of the contents that checks left
+	if data, err := os.ReadFile(record); err == nil && json.Unmarshal(data, &left) != nil || left == nil {
+		left = map[string]string{}
+	}
+	hash := func(tree diff.Tree, path string) string {
+		data, _ := tree.ReadFile(path) // one that is gone hashes as empty
+		return state.Key(string(data))
+	}
+	var tracked []string
+	if slices.ContainsFunc(files, func(f diff.File) bool { return left[f.Path] != "" }) {
+		var err error
+		if tracked, err = g.repo.Fields(ctx, "ls-files", "-z"); err != nil {
+			return nil, err
+		}
+	}
+	var out []diff.File
+	for _, f := range files {
+		_, isTracked := slices.BinarySearch(tracked, f.Path)
+		if f.Status != diff.Added && (isTracked || left[f.Path] == "" || left[f.Path] != hash(change.Before, f.Path)) {
+			delete(left, f.Path)
+			out = append(out, f)
+		} else if f.Status != diff.Deleted {
+			left[f.Path] = hash(change.After, f.Path)
+			out = append(out, diff.File{Path: f.Path, Status: diff.Added, Kind: f.Kind})
+		}
+	}
+	for path := range left {
+		if _, err := os.Lstat(filepath.Join(g.Dir(), path)); err != nil {
+			delete(left, path)
+		}
+	}
+	data, err := json.Marshal(left)
+	if err != nil {
+		return nil, err
+	}
+	return out, state.WriteFile(record, data)
+}

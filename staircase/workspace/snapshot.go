@@ -1,0 +1,127 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/git"
+	"github.com/stairwell/stairwell/internal/state"
+	"github.com/stairwell/stairwell/staircase"
+)
+
+// A look is a snapshot with what was learnt in taking it.
+type look struct {
+	id      staircase.Snapshot
+	taken   stamp // from just before git looked at any file
+	entries []git.Entry
+	paths   func() []string
+}
+
+// Snapshot implements [staircase.Workspace].
+func (g *Git) Snapshot(ctx context.Context) (staircase.Snapshot, error) {
+	_, own := g.StateDirs()
+	parent := filepath.Join(own, "tmp")
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", fmt.Errorf("the git directory must be writable: %w", err)
+	}
+	dir, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return "", fmt.Errorf("the git directory must be writable: %w", err)
+	}
+	defer func() {
+		_ = os.RemoveAll(dir) // Prune takes what this, or a killed process, leaves
+		state.Prune(parent, 64)
+	}()
+
+	l := &look{taken: stampOf(dir)}
+	tree, entries, err := g.repo.StageAll(ctx, g.index, filepath.Join(dir, "index"))
+	if err != nil {
+		return "", fmt.Errorf("cannot read the working tree: %w", err)
+	}
+	l.id, l.entries = staircase.Snapshot(tree), entries
+	l.paths = sync.OnceValue(func() []string {
+		paths := make([]string, 0, len(entries))
+		for _, e := range entries {
+			if kind(e.Mode) == diff.Regular {
+				paths = append(paths, e.Path)
+			}
+		}
+		return paths
+	})
+	g.latest.Store(l)
+	return l.id, nil
+}
+
+// Change implements [staircase.Workspace].
+func (g *Git) Change(ctx context.Context, from, to staircase.Snapshot) (diff.Change, error) {
+	if err := checkID(from, to); err != nil {
+		return diff.Change{}, err
+	}
+	c := diff.Change{Before: g.Tree(from), After: g.Tree(to)}
+	if l := g.latest.Load(); l != nil && l.id == to {
+		c.After = liveTree{root: g.Dir(), look: l, stored: c.After}
+	}
+	if from == to {
+		return c, nil
+	}
+	// With no index to load, git starts faster and no attribute is looked up.
+	fields, err := g.repo.With("GIT_INDEX_FILE="+filepath.Join(g.gitDir, "stairwell", "no-index")).Fields(ctx,
+		"diff-tree", "-r", "-z", "--raw", "--find-renames", "-l1000", "--ignore-submodules=none", g.orEmpty(from), g.orEmpty(to))
+	if err != nil {
+		return diff.Change{}, err
+	}
+	for len(fields) >= 2 { // ":<old mode> <new mode> <old id> <new id> <status>", then one path or two
+		header := strings.Fields(fields[0][1:])
+		f := diff.File{Path: fields[1], OldPath: fields[1], Status: diff.Modified, Kind: kind(header[1])}
+		fields = fields[2:]
+		switch header[4][0] {
+		case 'A':
+			f.Status, f.OldPath = diff.Added, ""
+		case 'D':
+			f.Status, f.Kind = diff.Deleted, kind(header[0])
+		case 'R':
+			f.Status, f.Path, fields = diff.Renamed, fields[0], fields[1:]
+		case 'T':
+			if kind(header[0]) == diff.Submodule { // it had no contents to compare with
+				f.Status, f.OldPath = diff.Added, ""
+			}
+		}
+		c.Files = append(c.Files, f)
+	}
+	slices.SortFunc(c.Files, func(a, b diff.File) int { return strings.Compare(a.Path, b.Path) })
+	return c, nil
+}
+
+const (
+	keptRefs = "refs/stairwell/kept/"
+	keptDays = 30
+)
+
+// Keep implements [staircase.Workspace] with a ref that lasts thirty days.
+func (g *Git) Keep(ctx context.Context, s staircase.Snapshot) error {
+	if err := checkID(s); err != nil {
+		return err
+	}
+	refs, err := g.repo.Run(ctx, "for-each-ref", "--format=%(refname)", keptRefs)
+	if err != nil {
+		return err
+	}
+	now := time.Now().UTC()
+	script := fmt.Sprintf("update %s%s-%s %s\n", keptRefs, now.Format(time.DateOnly), s, s)
+	for ref := range strings.FieldsSeq(refs) {
+		if ref < keptRefs+now.AddDate(0, 0, -keptDays).Format(time.DateOnly) {
+			script += "delete " + ref + "\n"
+		}
+	}
+	repo := g.repo
+	repo.Settings = []string{"core.hooksPath=" + os.DevNull, "core.filesRefLockTimeout=5000"}
+	_, err = repo.Feed(ctx, []byte(script), "update-ref", "--stdin")
+	return err
+}

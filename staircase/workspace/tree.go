@@ -1,0 +1,144 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/git"
+	"github.com/stairwell/stairwell/staircase"
+)
+
+// Tree implements [staircase.Workspace].
+func (g *Git) Tree(s staircase.Snapshot) diff.Tree {
+	t := &storedTree{g: g, id: g.orEmpty(s), err: checkID(s), dirs: map[string]map[string]treeEntry{}}
+	t.paths = sync.OnceValues(t.list)
+	return t
+}
+
+// A storedTree reads a snapshot from git's objects. It walks the directories
+// itself, so that a path is never part of a request and may hold anything.
+type storedTree struct {
+	g     *Git
+	id    string
+	err   error
+	paths func() ([]string, error)
+
+	mu   sync.Mutex
+	dirs map[string]map[string]treeEntry
+}
+
+type treeEntry struct{ mode, id string }
+
+func (t *storedTree) Paths() ([]string, error) { return t.paths() }
+
+func (t *storedTree) list() ([]string, error) {
+	if t.err != nil {
+		return nil, t.err
+	}
+	lines, err := t.g.repo.Fields(context.Background(), "ls-tree", "-r", "-z", t.id)
+	paths := make([]string, 0, len(lines))
+	for _, line := range lines {
+		if _, name, _ := strings.Cut(line, "\t"); kind(line[:6]) == diff.Regular {
+			paths = append(paths, name)
+		}
+	}
+	return paths, err
+}
+
+func (t *storedTree) ReadFile(name string) ([]byte, error) {
+	t.mu.Lock()
+	entries, err := t.dir(path.Dir(name))
+	t.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	entry, ok := entries[path.Base(name)]
+	if !ok || entry.mode == "40000" || kind(entry.mode) == diff.Submodule {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return t.object(entry.id)
+}
+
+// dir returns a directory's entries, or none if there is no such directory.
+func (t *storedTree) dir(name string) (map[string]treeEntry, error) {
+	if entries, ok := t.dirs[name]; ok || t.err != nil || path.IsAbs(name) {
+		return entries, t.err
+	}
+	id := t.id
+	if name != "." {
+		parent, err := t.dir(path.Dir(name))
+		entry := parent[path.Base(name)]
+		if err != nil || entry.mode != "40000" {
+			return nil, err
+		}
+		id = entry.id
+	}
+	data, err := t.object(id + "^{tree}")
+	if err != nil {
+		return nil, err
+	}
+	entries := map[string]treeEntry{}
+	for idSize := len(t.g.orEmpty("")) / 2; len(data) > 0; { // "<mode> <name>\0<raw id>"
+		head, rest, _ := bytes.Cut(data, []byte{0})
+		if len(rest) < idSize {
+			return nil, fmt.Errorf("the git tree %s is corrupt", id)
+		}
+		mode, file, _ := strings.Cut(string(head), " ")
+		entries[file] = treeEntry{mode: strings.TrimPrefix(mode, "0"), id: hex.EncodeToString(rest[:idSize])}
+		data = rest[idSize:]
+	}
+	t.dirs[name] = entries
+	return entries, nil
+}
+
+func (t *storedTree) object(name string) ([]byte, error) {
+	obj, err := t.g.objects.read(name)
+	if err == nil && obj.id == "" {
+		err = fmt.Errorf("the snapshot %s is no longer whole in this repository", t.id)
+	}
+	return obj.data, err
+}
+
+// A liveTree reads the latest snapshot from the disk, which is much faster and
+// needs no lock. A file that has been touched since is read from git.
+type liveTree struct {
+	root   string
+	look   *look
+	stored diff.Tree
+}
+
+func (t liveTree) Paths() ([]string, error) { return t.look.paths(), nil }
+
+func (t liveTree) ReadFile(name string) ([]byte, error) {
+	i, ok := slices.BinarySearchFunc(t.look.entries, name, func(e git.Entry, name string) int { return strings.Compare(e.Path, name) })
+	if !ok {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	if kind(t.look.entries[i].Mode) == diff.Regular {
+		file := filepath.Join(t.root, filepath.FromSlash(name))
+		if data, err := os.ReadFile(file); err == nil && t.look.taken.untouched(file) {
+			return data, nil
+		}
+	}
+	return t.stored.ReadFile(name)
+}
+
+func kind(mode string) diff.Kind {
+	switch mode {
+	case "120000":
+		return diff.Symlink
+	case "160000":
+		return diff.Submodule
+	}
+	return diff.Regular
+}
