@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/stairwell/stairwell/internal/proc"
 	"github.com/stairwell/stairwell/staircase/agent/internal/child"
@@ -19,6 +20,10 @@ import (
 type Command struct {
 	Run string   // a line for sh
 	Env []string // KEY=value entries added to this process's environment
+
+	// Silence ends a turn in which the command writes nothing for so long.
+	// The default is no limit, since many commands speak only at the end.
+	Silence time.Duration
 }
 
 // commandSession stands for the session of every [Command]. It is told
@@ -36,22 +41,23 @@ func (c Command) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
 	outLines, errLines := &child.Lines{Max: child.MaxCause, Each: say}, &child.Lines{Max: child.MaxCause, Each: say}
 	stdout, stderr := &child.Tail{Max: child.MaxReply}, &child.Tail{Max: child.MaxReply}
 
+	ctx, watchdog, cancel := child.Watch(ctx, c.Silence)
+	defer cancel(nil)
 	cmd := child.Command(ctx, t, c.Env, "sh", "-c", c.Run)
 	cmd.Stdin = strings.NewReader(t.Prompt())
-	cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, outLines), io.MultiWriter(stderr, errLines)
+	cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, outLines, watchdog), io.MultiWriter(stderr, errLines, watchdog)
 	exit, err := proc.Run(ctx, cmd)
 	outLines.Flush()
 	errLines.Flush()
 
-	reply := loop.Reply{Text: strings.ToValidUTF8(string(stdout.Bytes()), "\uFFFD"), Session: commandSession}
 	if err == nil && exit != 0 {
 		err = fmt.Errorf("the agent's command exited with status %d", exit)
 	}
 	switch {
-	case err == nil:
-		return reply, nil
-	case len(stderr.Bytes()) == 0:
-		return reply, child.Explain(err, stdout)
+	case err != nil && len(stderr.Bytes()) > 0:
+		err = child.Explain(err, stderr)
+	case err != nil:
+		err = child.Explain(err, stdout)
 	}
-	return reply, child.Explain(err, stderr)
+	return loop.Reply{Text: stdout.Take(), Session: commandSession}, err
 }

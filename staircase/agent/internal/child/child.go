@@ -21,6 +21,10 @@ const (
 	// MaxCause is how much of an agent's output an error quotes.
 	MaxCause = 2000
 
+	// MaxEvent is the longest line of an event stream that is read. Longer
+	// ones carry whole files, and never the end of a turn.
+	MaxEvent = 32 << 20
+
 	maxActivity = 200
 )
 
@@ -41,6 +45,16 @@ func Prompt(t loop.Turn) string {
 		return t.Feedback
 	}
 	return t.Prompt()
+}
+
+// TurnCost returns a turn's share of its session's running total. A total
+// below what was spent before has started again from nothing.
+func TurnCost(t loop.Turn, total float64) float64 {
+	const rounding = 1e-9 // the earlier sum was added up from differences
+	if t.Session == "" || total < t.SessionCostUSD-rounding {
+		return total
+	}
+	return max(total-t.SessionCostUSD, 0)
 }
 
 // Explain adds the end of a process's output to its error.

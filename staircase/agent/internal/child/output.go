@@ -1,6 +1,9 @@
 package child
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // A Tail is a writer that keeps the last Max bytes.
 type Tail struct {
@@ -9,11 +12,23 @@ type Tail struct {
 }
 
 func (t *Tail) Write(p []byte) (int, error) {
-	t.buf = append(t.buf, p...)
+	t.Add(string(p))
+	return len(p), nil
+}
+
+// Add appends s.
+func (t *Tail) Add(s string) {
+	t.buf = append(t.buf, s...)
 	if len(t.buf) > 2*t.Max { // trimming only at twice the limit keeps the cost linear
 		t.buf = append(t.buf[:0], t.Bytes()...)
 	}
-	return len(p), nil
+}
+
+// Take returns what is kept as valid UTF-8, and forgets it.
+func (t *Tail) Take() string {
+	s := strings.ToValidUTF8(string(t.Bytes()), "\uFFFD")
+	t.buf = t.buf[:0]
+	return s
 }
 
 // Bytes returns what is kept.

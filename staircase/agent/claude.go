@@ -1,0 +1,94 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"github.com/stairwell/stairwell/staircase/agent/internal/child"
+	"github.com/stairwell/stairwell/staircase/loop"
+)
+
+// Claude drives Claude Code. By default it runs with
+// --permission-mode acceptEdits. It reports what each turn cost.
+type Claude Headless
+
+// Turn runs "claude --print" once.
+func (c Claude) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
+	args := Headless(c).args("--permission-mode=acceptEdits", "--permission-mode", "--dangerously-skip-permissions")
+	args = append(args, "--print", "--verbose", "--output-format=stream-json")
+	if t.Session != "" {
+		args = append(args, "--resume="+t.Session)
+	}
+	return dialect[claudeEvent]{
+		name: "claude", args: args, read: new(claudeReader).read,
+		lost: []string{"no conversation found", "--resume requires a valid session"},
+	}.run(ctx, Headless(c), t)
+}
+
+type claudeEvent struct {
+	Type    string `json:"type"`
+	Subtype string `json:"subtype"`
+	Session string `json:"session_id"`
+	Version string `json:"claude_code_version"`
+	Message struct {
+		Content []struct {
+			Type  string    `json:"type"`
+			Text  string    `json:"text"`
+			Name  string    `json:"name"`
+			Input toolInput `json:"input"`
+		} `json:"content"`
+	} `json:"message"`
+
+	Result  string   `json:"result"`
+	IsError bool     `json:"is_error"`
+	Errors  []string `json:"errors"`
+	Cost    *float64 `json:"total_cost_usd"`
+	Denials []struct {
+		Tool  string    `json:"tool_name"`
+		Input toolInput `json:"tool_input"`
+	} `json:"permission_denials"`
+}
+
+// From this version on, a resumed call reports the whole session's cost.
+const claudeTotalsSince = "v2.1.277"
+
+type claudeReader struct{ costPerCall bool }
+
+func (r *claudeReader) read(t *transcript, e *claudeEvent) {
+	switch {
+	case e.Type == "system" && e.Subtype == "init":
+		// A resumed conversation may come back under a new id.
+		t.reply.Session = e.Session
+		r.costPerCall = semver.IsValid("v"+e.Version) && semver.Compare("v"+e.Version, claudeTotalsSince) < 0
+	case e.Type == "assistant":
+		t.ended = false // a background task can wake it after a result
+		for _, block := range e.Message.Content {
+			if block.Type == "tool_use" {
+				t.used(block.Name, block.Input)
+			} else {
+				t.say(block.Text)
+			}
+		}
+	case e.Type == "result":
+		r.result(t, e)
+	}
+}
+
+func (r *claudeReader) result(t *transcript, e *claudeEvent) {
+	t.ended, t.failure, t.reply.Text = true, "", e.Result
+	for _, denial := range e.Denials {
+		t.used("not allowed: "+denial.Tool, denial.Input)
+	}
+	if e.Cost != nil {
+		t.reply.CostKnown, t.reply.CostUSD = true, *e.Cost
+		if !r.costPerCall {
+			t.reply.CostUSD = child.TurnCost(t.turn, *e.Cost)
+		}
+	}
+	if e.IsError || e.Subtype != "success" { // an API error has the subtype "success"
+		t.failure, t.reply.Text = cmp.Or(strings.Join(e.Errors, "; "), e.Result, e.Subtype, "the turn failed"), ""
+	}
+}
