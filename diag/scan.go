@@ -76,3 +76,25 @@ func appendSqueezed(dst []byte, s string) []byte {
 	}
 	return dst
 }
+
+// nextWord returns the first word of s and what follows it.
+func nextWord(s string) (word, rest string) {
+	s = s[span(s, func(c byte) bool { return !isWord(c) }):]
+	n := span(s, isWord)
+	return s[:n], s[n:]
+}
+
+// hashSqueezed is the FNV-1a hash of s without its white space. It has no
+// seed, so that what is ordered by it is the same in every run.
+func hashSqueezed(s string) uint64 {
+	h := uint64(14695981039346656037)
+	for i := range len(s) {
+		if c := s[i]; c > ' ' {
+			h = (h ^ uint64(c)) * 1099511628211
+		}
+	}
+	return h
+}
+
+// mix combines two hashes.
+func mix(a, b uint64) uint64 { return (a^a>>29)*0x9e3779b97f4a7c15 + b }

@@ -1,0 +1,261 @@
+package diag
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/stairwell/stairwell/diag/diff"
+)
+
+// Attribute sets the Origin of each finding in after, and returns the findings
+// of before that the change fixed. Each list has been through [Identify] on its
+// own tree, and comes from a complete run of the same checks.
+//
+// Findings match one to one, and only if their check, rule, severity, test and
+// normalised message agree. They must also be on the same code, which is, in
+// order of preference: an unchanged line of the same declaration, wherever that
+// declaration is now; a line edited in place; or a line that moved with its
+// neighbours. Whatever is left is [New], as is every opaque finding.
+func Attribute(before, after []Diagnostic, c diff.Change) (fixed []Diagnostic) {
+	for i := range after {
+		after[i].Origin = New
+	}
+	if len(before) == 0 || len(after) == 0 {
+		return slices.Clone(before)
+	}
+	old, now := wrap(before), wrap(after)
+	setKinds(old, now, c)
+	gone := make([]bool, len(before))
+
+	files := pairFiles(old, now, c)
+	inParallel(len(files), func() func(int) {
+		var m matcher
+		return func(n int) { m.file(files[n], c) }
+	})
+	changed := slices.DeleteFunc(slices.Clone(files), func(f *filePair) bool { return f.old.outline == nil })
+	matchMovedUnits(changed)
+	matchMovedLines(changed)
+	matchTests(files)
+
+	count := 0
+	for _, f := range files {
+		for _, x := range f.old.findings {
+			if !x.matched {
+				gone[x.index] = true
+				count++
+			}
+		}
+	}
+	fixed = slices.Grow(fixed, count)
+	for i := range before {
+		if gone[i] {
+			fixed = append(fixed, before[i])
+		}
+	}
+	return fixed
+}
+
+// A finding is a Diagnostic on its way to a match.
+type finding struct {
+	d       *Diagnostic
+	kind    uint64 // the hash of all that must agree; see setKinds
+	line    int
+	index   int32
+	matched bool
+}
+
+func wrap(ds []Diagnostic) []finding {
+	fs := make([]finding, len(ds))
+	for i := range ds {
+		fs[i] = finding{d: &ds[i], line: max(ds[i].Line, 0), index: int32(i)}
+	}
+	return fs
+}
+
+func match(old, now *finding) {
+	old.matched, now.matched, now.d.Origin = true, true, Preexisting
+}
+
+// A side is one file before or after the change.
+type side struct {
+	*outline // nil if the change left the file alone, or nothing in it is left to match
+	path     string
+	findings []finding // by line, kind and column
+}
+
+type filePair struct {
+	old, now side
+	changed  bool
+}
+
+// pairFiles deals the findings out to files, following renames.
+func pairFiles(old, now []finding, c diff.Change) []*filePair {
+	was, is := map[string]*filePair{}, map[string]*filePair{}
+	var files []*filePair
+	for _, f := range c.Files {
+		p := &filePair{changed: true}
+		if f.Status != diff.Added {
+			p.old.path = cmp.Or(f.OldPath, f.Path)
+			was[p.old.path] = p
+		}
+		if f.Status != diff.Deleted {
+			p.now.path = f.Path
+			is[f.Path] = p
+		}
+		files = append(files, p)
+	}
+	find := func(in map[string]*filePair, path string) *filePair {
+		if in[path] == nil {
+			p := &filePair{old: side{path: path}, now: side{path: path}}
+			was[path], is[path] = cmp.Or(was[path], p), cmp.Or(is[path], p)
+			files = append(files, p)
+		}
+		return in[path]
+	}
+	deal(old, func(path string) *side { return &find(was, path).old })
+	deal(now, func(path string) *side { return &find(is, path).now })
+	return slices.DeleteFunc(files, func(p *filePair) bool { return len(p.old.findings)+len(p.now.findings) == 0 })
+}
+
+func deal(fs []finding, sideOf func(path string) *side) {
+	for start, end := 0, 0; start < len(fs); start = end {
+		for end < len(fs) && fs[end].d.File == fs[start].d.File {
+			end++
+		}
+		if s := sideOf(fs[start].d.File); s.findings == nil {
+			s.findings = fs[start:end:end]
+		} else {
+			s.findings = append(s.findings, fs[start:end]...)
+		}
+	}
+}
+
+func (s *side) sort() {
+	slices.SortFunc(s.findings, func(a, b finding) int {
+		if a.line != b.line {
+			return cmp.Compare(a.line, b.line)
+		}
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.d.Column, b.d.Column), cmp.Compare(a.index, b.index))
+	})
+}
+
+// on returns the findings on a line, which counts from 1.
+func (s *side) on(line int) []finding {
+	fs := s.findings[sort.Search(len(s.findings), func(i int) bool { return s.findings[i].line >= line }):]
+	return fs[:runOn(fs, line)]
+}
+
+func runOn(fs []finding, line int) (n int) {
+	for n < len(fs) && fs[n].line == line {
+		n++
+	}
+	return n
+}
+
+// eachLine calls f with the findings of each line that has any.
+func (s *side) eachLine(f func(line int, fs []finding)) {
+	for fs := s.findings; len(fs) > 0; {
+		n := runOn(fs, fs[0].line)
+		f(fs[0].line, fs[:n])
+		fs = fs[n:]
+	}
+}
+
+func anyOpen(fs []finding) bool {
+	return slices.ContainsFunc(fs, func(f finding) bool { return !f.matched })
+}
+
+// matchLine matches the findings of two lines that are the same code. Where a
+// line has several of one kind, those in the same column go first.
+func matchLine(old, now []finding) {
+	for _, byColumn := range [...]bool{true, false} {
+		for i, j := 0, 0; i < len(old) && j < len(now); {
+			order := cmp.Compare(old[i].kind, now[j].kind)
+			if order == 0 && byColumn {
+				order = cmp.Compare(old[i].d.Column, now[j].d.Column)
+			}
+			switch {
+			case old[i].matched || order < 0:
+				i++
+			case now[j].matched || order > 0:
+				j++
+			default:
+				match(&old[i], &now[j])
+			}
+		}
+	}
+}
+
+// file matches all that can be matched without a look at another file.
+func (m *matcher) file(f *filePair, c diff.Change) {
+	old, now := &f.old, &f.now
+	old.sort()
+	now.sort()
+	if !f.changed {
+		old.eachLine(func(line int, fs []finding) { matchLine(fs, now.on(line)) })
+		return
+	}
+	old.outline, now.outline = newOutline(readFile(c.Before, old.path)), newOutline(readFile(c.After, now.path))
+	matchLine(old.on(0), now.on(0))
+	old.eachLine(func(line int, fs []finding) {
+		if past := line - len(old.lines); past > 0 { // at the end of the file, or in one that cannot be read
+			matchLine(fs, now.on(len(now.lines)+past))
+		}
+	})
+	if old.path != "" && now.path != "" {
+		m.namesakes(old, now)
+	}
+	// Many tools put a finding about a whole file on its first line. The line
+	// that used to be first was not the cause if it is still there.
+	if len(old.lines) > 0 && old.lines[0].twin != none {
+		matchLine(old.on(1), now.on(1))
+	}
+	if !anyOpen(old.findings) && !anyOpen(now.findings) {
+		old.outline, now.outline = nil, nil
+	}
+}
+
+// matchTests matches failing tests that their place did not. A test has a name,
+// so the same failure is the same wherever in its file it is, or in whichever
+// changed file. The exception is a failure that moved from one assertion to
+// another, with the first still there: the code under test behaves differently.
+func matchTests(files []*filePair) {
+	type key struct {
+		kind uint64
+		file *filePair
+	}
+	for _, acrossFiles := range [...]bool{false, true} {
+		open := queues[key]{}
+		each := func(sideOf func(*filePair) *side, visit func(key, placed)) {
+			for _, f := range files {
+				s, k := sideOf(f), key{file: f}
+				if acrossFiles && f.changed {
+					k.file = nil
+				}
+				for i := range s.findings {
+					if x := &s.findings[i]; !x.matched && x.d.Test != "" {
+						k.kind = x.kind
+						visit(k, placed{x, s})
+					}
+				}
+			}
+		}
+		each(func(f *filePair) *side { return &f.now }, open.add)
+		each(func(f *filePair) *side { return &f.old }, func(k key, old placed) {
+			open.matchBest(k, old, func(now placed) int { return sameAssertion(old, now, acrossFiles) })
+		})
+	}
+}
+
+func sameAssertion(old, now placed, acrossFiles bool) (score int) {
+	switch {
+	case acrossFiles && old.d.Source == "":
+		return 0 // nothing shows that this is more than a namesake
+	case hashSqueezed(old.d.Source) == hashSqueezed(now.d.Source):
+		return 2
+	case !acrossFiles && (old.line == 0 || now.line == 0 || old.isFree()):
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,245 @@
+package diag
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stairwell/stairwell/diag/diff"
+)
+
+const (
+	// maxCandidates bounds the matches that are weighed for one finding, which
+	// keeps thousands of equal findings from costing their square.
+	maxCandidates = 8
+
+	// rivalReach is how many lines around a candidate may claim to be a line's
+	// edited form in its stead.
+	rivalReach = 4
+
+	// maxWords bounds the words by which lines are compared.
+	maxWords = 64
+)
+
+// A matcher matches the findings of one pair of units after another. Its
+// fields are only memory to reuse.
+type matcher struct {
+	oldKeys, nowKeys []uint64
+	old, now         stretch
+}
+
+// namesakes compares the units that have one name on both sides of a file.
+func (m *matcher) namesakes(old, now *side) {
+	var byID map[uint64]*unit
+	for i := range old.units {
+		u := &old.units[i]
+		if i < len(now.units) && now.units[i].id == u.id {
+			m.units(old, now, u, &now.units[i])
+			continue
+		}
+		if byID == nil {
+			byID = make(map[uint64]*unit, len(now.units))
+			for j := range now.units {
+				byID[now.units[j].id] = &now.units[j]
+			}
+		}
+		if v := byID[u.id]; v != nil {
+			m.units(old, now, u, v)
+		}
+	}
+}
+
+// units makes partners of u and v, and matches the findings on their unchanged
+// lines, then on those edited in place.
+func (m *matcher) units(old, now *side, u, v *unit) {
+	u.partner, v.partner = v, u
+	m.oldKeys, m.nowKeys = u.keys(m.oldKeys[:0]), v.keys(m.nowKeys[:0])
+	hunks := diff.Slices(m.oldKeys, m.nowKeys)
+
+	i, j := 0, 0
+	unchangedTo := func(end int) {
+		for ; i < end; i, j = i+1, j+1 {
+			if a, b := u.lines[i], v.lines[j]; u.owns(a) {
+				old.lines[a].twin, now.lines[b].twin = b, a
+				if fs := old.on(int(a) + 1); len(fs) > 0 {
+					matchLine(fs, now.on(int(b)+1))
+				}
+			}
+		}
+	}
+	for _, h := range hunks {
+		unchangedTo(h.OldLine - 1)
+		i, j = i+h.OldCount, j+h.NewCount
+	}
+	unchangedTo(len(u.lines))
+
+	for _, h := range joinHunks(u, hunks) {
+		if m.old.load(old, u, h.OldLine, h.OldCount) && m.now.load(now, v, h.NewLine, h.NewCount) {
+			matchEdits(&m.old, &m.now)
+		}
+	}
+}
+
+// keys appends what the diff sees of each of the unit's lines. Of a unit
+// inside it, that is only the name.
+func (u *unit) keys(keys []uint64) []uint64 {
+	for _, i := range u.lines {
+		if owner := u.in.unitOf(i); owner != u {
+			keys = append(keys, owner.key())
+		} else {
+			keys = append(keys, u.in.lines[i].hash)
+		}
+	}
+	return keys
+}
+
+// joinHunks joins hunks that only a brace or a blank line keeps apart, since a
+// diff pairs such lines by chance.
+func joinHunks(u *unit, hunks []diff.Hunk) []diff.Hunk {
+	joined := hunks[:0]
+	for _, h := range hunks {
+		if n := len(joined); n > 0 {
+			last := &joined[n-1]
+			between := u.lines[last.OldLine-1+last.OldCount : h.OldLine-1]
+			if len(between) <= 2 && !slices.ContainsFunc(between, u.in.hasWords) {
+				last.OldCount, last.NewCount = h.OldLine+h.OldCount-last.OldLine, h.NewLine+h.NewCount-last.NewLine
+				continue
+			}
+		}
+		joined = append(joined, h)
+	}
+	return joined
+}
+
+func (o *outline) hasWords(i int32) bool {
+	word, _ := nextWord(o.textOf(i))
+	return word != ""
+}
+
+// A stretch is one side of a hunk.
+type stretch struct {
+	side  *side
+	lines []int32
+	open  []spot // the unmatched findings, by kind and place
+
+	words []uint64 // of every line, each line's sorted
+	ends  []int    // where each line's words end
+}
+
+// A spot is a finding and the index of its line in a stretch.
+type spot struct {
+	*finding
+	at int
+}
+
+// load reports whether the given lines of a unit hold an unmatched finding.
+func (s *stretch) load(in *side, u *unit, from, count int) bool {
+	s.side, s.lines, s.open = in, s.lines[:0], s.open[:0]
+	for _, i := range u.lines[from-1:][:count] {
+		if !u.owns(i) || in.lines[i].twin != none {
+			continue
+		}
+		for fs := in.on(int(i) + 1); len(fs) > 0; fs = fs[1:] {
+			if !fs[0].matched {
+				s.open = append(s.open, spot{&fs[0], len(s.lines)})
+			}
+		}
+		s.lines = append(s.lines, i)
+	}
+	return len(s.open) > 0
+}
+
+func (s *stretch) prepare() {
+	slices.SortFunc(s.open, func(a, b spot) int {
+		if a.kind != b.kind {
+			return cmp.Compare(a.kind, b.kind)
+		}
+		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.index, b.index))
+	})
+	s.words, s.ends = s.words[:0], append(s.ends[:0], 0)
+	for _, i := range s.lines {
+		start := len(s.words)
+		for word, rest := nextWord(s.side.textOf(i)); word != "" && len(s.words)-start < maxWords; word, rest = nextWord(rest) {
+			s.words = append(s.words, hashSqueezed(word))
+		}
+		if len(s.words) == start {
+			s.words = append(s.words, s.side.lines[i].hash)
+		}
+		slices.Sort(s.words[start:])
+		s.ends = append(s.ends, len(s.words))
+	}
+}
+
+func (s *stretch) wordsOf(at int) []uint64 { return s.words[s.ends[at]:s.ends[at+1]] }
+
+// A likeness compares two lines by their words. It is measured against the
+// shorter, so that a line is wholly like each piece a formatter splits it into.
+type likeness struct{ shared, shorter, longer int }
+
+func liken(a, b []uint64) likeness {
+	l := likeness{shorter: min(len(a), len(b)), longer: max(len(a), len(b))}
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0] < b[0]:
+			a = a[1:]
+		case a[0] > b[0]:
+			b = b[1:]
+		default:
+			l.shared, a, b = l.shared+1, a[1:], b[1:]
+		}
+	}
+	return l
+}
+
+func (l likeness) enough() bool { return 2*l.shared >= l.shorter }
+
+// beats reports whether l is closer both in count and in proportion.
+func (l likeness) beats(m likeness) bool {
+	return l.shared > m.shared && l.shared*m.shorter > m.shared*l.shorter
+}
+
+// score orders candidates: by proportion, and then by how little else differs.
+func (l likeness) score() int { return 1000*(100*l.shared/l.shorter) + 100*l.shared/l.longer }
+
+// matchEdits matches findings on lines that were edited in place.
+func matchEdits(old, now *stretch) {
+	old.prepare()
+	now.prepare()
+	rest := now.open
+	for _, x := range old.open {
+		for len(rest) > 0 && (rest[0].kind < x.kind || rest[0].kind == x.kind && rest[0].matched) {
+			rest = rest[1:]
+		}
+		best, top := none, 0
+		for n, y := range rest[:min(len(rest), maxCandidates)] {
+			if y.kind != x.kind || y.matched {
+				continue
+			}
+			l := liken(old.wordsOf(x.at), now.wordsOf(y.at))
+			if l.score() > top && l.enough() && !now.outdone(y.at, old.wordsOf(x.at), l) && !old.outdone(x.at, now.wordsOf(y.at), l) {
+				best, top = n, l.score()
+			}
+			if best == n && l.shared == l.shorter && l.longer-l.shorter <= 1 {
+				break
+			}
+		}
+		if best != none {
+			match(x.finding, rest[best].finding)
+			// Edits keep their order, so what lies well behind a match is new.
+			rest = rest[max(best-maxCandidates/2, 0):]
+		}
+	}
+}
+
+// outdone reports whether a line near the one at the given index is more like
+// the words. Then the finding was fixed there, and this is another.
+func (s *stretch) outdone(at int, words []uint64, l likeness) bool {
+	if l.shared == l.shorter {
+		return false
+	}
+	for rival := max(at-rivalReach, 0); rival < min(at+rivalReach+1, len(s.lines)); rival++ {
+		if liken(words, s.wordsOf(rival)).beats(l) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,113 @@
+package diag
+
+import (
+	"hash/maphash"
+	"path"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag/diff"
+)
+
+// chunk is how many findings make a job that is worth handing to a worker.
+const chunk = 4096
+
+// setKinds hashes all that two findings must share to match, their place aside.
+// The severity is part of it, or a warning that became an error would pass.
+func setKinds(old, now []finding, c diff.Change) {
+	seed := maphash.MakeSeed()
+	for n, fs := range [...][]finding{old, now} {
+		inParallel((len(fs)+chunk-1)/chunk, func() func(int) {
+			k := kinder{seed: seed}
+			return func(job int) {
+				for i := job * chunk; i < min((job+1)*chunk, len(fs)); i++ {
+					if d := fs[i].d; d.IsOpaque() {
+						fs[i].kind = uint64(n) // unlike anything on the other side
+					} else {
+						fs[i].kind = k.of(d, d.Test, d.Message)
+					}
+				}
+			}
+		})
+	}
+	if names := formerNames(c); len(names) > 0 {
+		followRenames(old, now, names, kinder{seed: seed})
+	}
+}
+
+type kinder struct {
+	seed maphash.Seed
+	buf  []byte
+}
+
+func (k *kinder) of(d *Diagnostic, test, message string) uint64 {
+	b := k.buf[:0]
+	for _, field := range [...]string{d.Check, d.Rule, string(d.Severity), test} {
+		b = append(append(b, field...), 0)
+	}
+	k.buf = normaliser{}.appendTo(b, message)
+	return maphash.Bytes(k.seed, k.buf)
+}
+
+// followRenames gives a finding that names a renamed file the kind it had under
+// the old name. One that was worded just so before keeps its kind: "index.ts"
+// may mean a file that stayed.
+func followRenames(old, now []finding, names map[string]string, k kinder) {
+	known := make(map[uint64]struct{}, len(old))
+	for i := range old {
+		known[old[i].kind] = struct{}{}
+	}
+	for i := range now {
+		f := &now[i]
+		if _, ok := known[f.kind]; !ok && !f.d.IsOpaque() {
+			f.kind = k.of(f.d, replacePaths(f.d.Test, names), replacePaths(f.d.Message, names))
+		}
+	}
+}
+
+// formerNames maps each way to write a renamed file's path to the old path
+// written the same way: whole, from any directory above it, or as a module.
+func formerNames(c diff.Change) map[string]string {
+	names := map[string]string{}
+	module := func(p string) string { return strings.TrimSuffix(p, path.Ext(p)) }
+	for _, f := range c.Files {
+		if f.Status != diff.Renamed {
+			continue
+		}
+		if strings.Contains(f.Path, "/") {
+			names[module(f.Path)] = module(f.OldPath)
+			names[strings.ReplaceAll(module(f.Path), "/", ".")] = strings.ReplaceAll(module(f.OldPath), "/", ".")
+		}
+		names[path.Base(f.Path)] = path.Base(f.OldPath)
+		for is, was := f.Path, f.OldPath; ; {
+			names[is] = was
+			dir, rest, ok := strings.Cut(is, "/")
+			if !ok || !strings.HasPrefix(was, dir+"/") {
+				break
+			}
+			is, was = rest, was[len(dir)+1:]
+		}
+	}
+	return names
+}
+
+func replacePaths(s string, names map[string]string) string {
+	inPath := func(c byte) bool { return isWord(c) || c == '/' || c == '.' || c == '-' }
+	var b strings.Builder
+	done := 0
+	for i := 0; i < len(s); i++ {
+		if !isWord(s[i]) {
+			continue
+		}
+		word := strings.TrimRight(s[i:i+span(s[i:], inPath)], ".")
+		if was, ok := names[word]; ok {
+			b.WriteString(s[done:i])
+			b.WriteString(was)
+			done = i + len(word)
+		}
+		i += len(word)
+	}
+	if done == 0 {
+		return s
+	}
+	return b.String() + s[done:]
+}

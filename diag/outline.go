@@ -1,0 +1,167 @@
+package diag
+
+import "strings"
+
+// An outline divides a file into units: one for each declaration, and one for
+// the rest. Lines are indexed from 0.
+type outline struct {
+	text  string
+	lines []line
+	units []unit // the file's own comes first
+}
+
+type line struct {
+	hash  uint64 // blind to white space
+	start int    // in text
+	unit  int32
+
+	// twin is the same line on the other side of a change, in the outline of
+	// the unit's partner, or else none.
+	twin int32
+}
+
+const none = -1
+
+// A unit is a declaration without those nested in it. Declarations of one name
+// in one place, such as overloads, share a unit.
+type unit struct {
+	declaration
+	id     uint64 // the hash of its name and of those around it
+	header int32
+
+	// lines lists its own, and the header of each unit directly inside it.
+	lines []int32
+
+	in      *outline
+	partner *unit // what it is on the other side of a change
+}
+
+// textOf returns a line without the white space around it.
+func (o *outline) textOf(i int32) string {
+	end := len(o.text)
+	if int(i)+1 < len(o.lines) {
+		end = o.lines[i+1].start
+	}
+	return strings.TrimSpace(o.text[o.lines[i].start:end])
+}
+
+func (o *outline) unitOf(i int32) *unit { return &o.units[o.lines[i].unit] }
+
+// owns tells a unit's own lines from the headers of those inside it.
+func (u *unit) owns(i int32) bool { return u.in.unitOf(i) == u }
+
+// An outliner follows indentation, which every language's formatter keeps.
+type outliner struct {
+	*outline
+	byID map[uint64]int32
+	open []scope
+}
+
+type scope struct {
+	unit   int32
+	indent int
+	braced bool // only a closing brace or another declaration ends it
+}
+
+func newOutline(contents []byte) *outline {
+	text := strings.TrimPrefix(string(contents), "\ufeff")
+	o := outliner{
+		outline: &outline{text: text, lines: make([]line, 0, strings.Count(text, "\n")+1), units: []unit{{header: none}}},
+		byID:    map[uint64]int32{},
+		open:    []scope{{indent: -1}},
+	}
+	start := 0
+	for raw := range strings.Lines(text) {
+		o.lines = append(o.lines, line{hash: hashSqueezed(raw), start: start, twin: none})
+		o.place(raw)
+		start += len(raw)
+	}
+	o.index()
+	return o.outline
+}
+
+func (o *outliner) top() *scope { return &o.open[len(o.open)-1] }
+func (o *outliner) pop()        { o.open = o.open[:len(o.open)-1] }
+
+// place assigns the newest line to a unit.
+func (o *outliner) place(raw string) {
+	at := int32(len(o.lines) - 1)
+	text := strings.TrimSpace(raw)
+	if text == "" || isPreface(text) {
+		o.lines[at].unit = o.top().unit
+		return
+	}
+	lead := raw[:span(raw, isSpace)]
+	indent := len(lead) + 3*strings.Count(lead, "\t")
+	for s := o.top(); indent <= s.indent; s = o.top() {
+		if indent == s.indent && continues(text) {
+			o.lines[at].unit = s.unit
+			if s.braced = lastByte(text) == '{'; !strings.ContainsRune("{([:,", rune(lastByte(text))) && text != "where" {
+				o.pop()
+			}
+			return
+		}
+		if s.braced && text[0] != '}' && declared(text, funcForm).name == "" {
+			break // a label, or a line of a raw string
+		}
+		o.pop()
+	}
+	o.lines[at].unit = o.top().unit
+	if d := declared(text, o.units[o.top().unit].form); d.name != "" {
+		o.begin(d, at, scope{indent: indent, braced: lastByte(text) == '{'})
+	}
+}
+
+// continues reports whether a line that is level with a declaration's first is
+// still part of it.
+func continues(text string) bool {
+	return strings.IndexByte(")]}{", text[0]) >= 0 || text == "end" || text == "where"
+}
+
+func (o *outliner) begin(d declaration, at int32, s scope) {
+	id := mix(o.units[o.top().unit].id, d.key())
+	n, ok := o.byID[id]
+	if !ok {
+		n = int32(len(o.units))
+		o.byID[id] = n
+		o.units = append(o.units, unit{declaration: d, id: id, header: at})
+	}
+	parent := &o.units[o.top().unit]
+	parent.lines = append(parent.lines, at)
+	o.lines[at].unit = n
+	for i := at - 1; i >= 0 && isPreface(o.textOf(i)); i-- {
+		o.lines[i].unit = n
+	}
+	s.unit = n
+	o.open = append(o.open, s)
+}
+
+func (d declaration) key() uint64 { return mix(hashSqueezed(d.receiver), hashSqueezed(d.name)) }
+
+// index merges each unit's own lines with the headers that begin recorded.
+func (o *outliner) index() {
+	counts := make([]int, len(o.units))
+	for _, l := range o.lines {
+		counts[l.unit]++
+	}
+	all := make([]int32, 0, len(o.lines)+len(o.units))
+	headers := make([][]int32, len(o.units))
+	for n := range o.units {
+		u := &o.units[n]
+		size := counts[n] + len(u.lines)
+		if size > cap(all) {
+			all = make([]int32, 0, size)
+		}
+		headers[n], u.lines, all, u.in = u.lines, all[:0:size], all[size:size], o.outline
+	}
+	for i, l := range o.lines {
+		u, inner := &o.units[l.unit], headers[l.unit]
+		for ; len(inner) > 0 && int(inner[0]) < i; inner = inner[1:] {
+			u.lines = append(u.lines, inner[0])
+		}
+		u.lines, headers[l.unit] = append(u.lines, int32(i)), inner
+	}
+	for n, inner := range headers {
+		o.units[n].lines = append(o.units[n].lines, inner...)
+	}
+}
