@@ -74,10 +74,9 @@ type Package struct {
 	Name  string // its import path or manifest name, if it has one
 	Graph string // "go", "npm", "cargo", "python" or "declared"
 
-	// Root is the directory in which the go command must run to see a Go
-	// package: that of its go.work, or else of its go.mod. Env is what the
-	// command needs there, such as GOWORK=off for a module left out of a
-	// workspace.
+	// Root is the directory of the package's workspace, or else of its
+	// manifest. The go command must run there to see a Go package. Env is what
+	// it needs there, such as GOWORK=off for a module left out of a workspace.
 	Root string
 	Env  []string
 }

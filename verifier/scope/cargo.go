@@ -11,6 +11,7 @@ type cargoManifest struct {
 	Package *struct {
 		Name      string `toml:"name"`
 		Workspace string `toml:"workspace"`
+		Metadata  any    `toml:"metadata"`
 	} `toml:"package"`
 	Workspace *struct {
 		Members      []string       `toml:"members"`
@@ -59,8 +60,11 @@ func loadCargo(t *tree) *projectGraph {
 			return
 		}
 		p := &project{needs: manifests.needs(dir)}
-		if l.manifest.Package != nil {
-			p.name = l.manifest.Package.Name
+		p.root, _ = manifests.workspaceOf(dir)
+		if pkg := l.manifest.Package; pkg != nil {
+			// Fuzz targets build only under cargo-fuzz, with a nightly compiler.
+			metadata, _ := pkg.Metadata.(map[string]any)
+			p.name, p.unlisted = pkg.Name, metadata["cargo-fuzz"] == true
 		}
 		g.projects[dir] = p
 		for _, n := range p.needs {

@@ -2,13 +2,11 @@ package scope_test
 
 import (
 	"encoding/json"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -125,15 +123,16 @@ type listedPackage struct {
 	TestGoFiles, XTestGoFiles       []string
 }
 
-func goList(t *testing.T, tree files) (root string, packages []listedPackage) {
+func goEnv(tb testing.TB, name string) string {
+	tb.Helper()
+	out, err := exec.CommandContext(tb.Context(), "go", "env", name).Output()
+	require.NoError(tb, err)
+	return strings.TrimSpace(string(out))
+}
+
+func goList(t *testing.T, tree files) (packages []listedPackage) {
 	t.Helper()
-	fsys := fstest.MapFS{}
-	for name, contents := range tree {
-		fsys[name] = &fstest.MapFile{Data: []byte(contents)}
-	}
-	root, err := filepath.EvalSymlinks(t.TempDir())
-	require.NoError(t, err)
-	require.NoError(t, os.CopyFS(root, fsys))
+	root := writeTree(t, tree)
 	cmd := exec.CommandContext(t.Context(), "go", "list", "-e", "-json", "./...")
 	cmd.Dir = root
 	out, err := cmd.Output()
@@ -146,13 +145,13 @@ func goList(t *testing.T, tree files) (root string, packages []listedPackage) {
 		p.Dir = filepath.ToSlash(rel)
 		packages = append(packages, p)
 	}
-	return root, packages
+	return packages
 }
 
 func TestGoAgreesWithGoList(t *testing.T) {
 	tree := goTree()
 	delete(tree, "web/static/sub/sub.go") // embedding is more than go list's imports
-	_, listed := goList(t, tree)
+	listed := goList(t, tree)
 	deps := map[string][]string{}
 	var want []verifier.Package
 	for _, p := range listed {

@@ -2,8 +2,11 @@ package scope_test
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -69,4 +72,16 @@ func dirs(packages []verifier.Package) string {
 
 func indexOf(tree files) *scope.Index {
 	return scope.NewIndex(diff.Change{After: tree}, scope.Options{})
+}
+
+func writeTree(tb testing.TB, tree files) string {
+	tb.Helper()
+	fsys := fstest.MapFS{}
+	for name, contents := range tree {
+		fsys[name] = &fstest.MapFile{Data: []byte(contents)}
+	}
+	root, err := filepath.EvalSymlinks(tb.TempDir())
+	require.NoError(tb, err)
+	require.NoError(tb, os.CopyFS(root, fsys))
+	return root
 }

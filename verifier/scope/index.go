@@ -58,6 +58,7 @@ type Index struct {
 	graphs   map[string]func() graph
 	declared func() *declaredSet
 	ranks    func() map[node]int
+	files    sync.Map // node -> []string
 }
 
 // A graph is one ecosystem's packages, each known by its directory. That
@@ -165,8 +166,22 @@ func (x *Index) Selects(graph string) string {
 	return ""
 }
 
+// Users returns the directories of the graph's packages that depend directly on
+// the one in dir.
+func (x *Index) Users(graph, dir string) []string {
+	if graph == "" || x.check(graph) != nil {
+		return nil
+	}
+	var dirs []string
+	for _, e := range x.graphs[graph]().users()[dir] {
+		dirs = append(dirs, e.dir)
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
 // StandIns returns the files that stand for a deleted one: the rest of its
-// package, or else of its directory.
+// package, or else of its directory. Callers do not modify the list.
 func (x *Index) StandIns(deleted string) ([]string, error) {
 	if err := x.check(""); err != nil {
 		return nil, err
@@ -177,21 +192,32 @@ func (x *Index) StandIns(deleted string) ([]string, error) {
 	}
 	var files []string
 	for _, owner := range owners {
-		if owner.graph == Go {
-			files = append(files, x.tree.in(owner.dir)...)
-			continue
-		}
-		for _, file := range x.tree.under(owner.dir) {
-			if x.owns(owner, file) {
-				files = append(files, file)
-			}
+		if members := x.members(owner); len(files) == 0 {
+			files = members
+		} else {
+			files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(files, members))))
 		}
 	}
 	if len(files) == 0 {
-		return x.tree.in(path.Dir(deleted)), nil
+		return x.members(node{dir: parent(deleted)}), nil
 	}
-	slices.Sort(files)
-	return slices.Compact(files), nil
+	return files, nil
+}
+
+// members returns a package's files, or a directory's if n has no graph. They
+// are kept because a change tends to delete many files of one package.
+func (x *Index) members(n node) []string {
+	if files, known := x.files.Load(n); known {
+		return files.([]string)
+	}
+	var files []string
+	if n.graph == "" || n.graph == Go {
+		files = x.tree.in(n.dir)
+	} else {
+		files = slices.DeleteFunc(slices.Clone(x.tree.under(n.dir)), func(file string) bool { return !x.owns(n, file) })
+	}
+	x.files.Store(n, slices.Clip(files))
+	return slices.Clip(files)
 }
 
 func (x *Index) check(graph string) error {

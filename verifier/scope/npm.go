@@ -56,19 +56,19 @@ func loadNPM(t *tree) *projectGraph {
 	layout := readNPMLayout(t, g, manifests)
 	for _, l := range manifests {
 		dir := parent(l.file)
-		member, standalone := layout.place(dir)
-		if l.err != nil && (member || standalone || g.roots[dir]) {
+		root, known := layout.place(dir)
+		if l.err != nil && (known || g.roots[dir]) {
 			g.unreadable(l.file, l.err)
 		}
 		// The top of a workspace is a package only if it has code of its own.
-		if member || standalone || g.roots[dir] && len(t.under(path.Join(dir, "src"))) > 0 {
-			g.projects[dir] = &project{name: l.manifest.Name, aliases: []string{l.manifest.Name}, needs: l.manifest.needs(dir)}
+		if known || g.roots[dir] && len(t.under(path.Join(dir, "src"))) > 0 {
+			g.projects[dir] = &project{name: l.manifest.Name, root: root, aliases: []string{l.manifest.Name}, needs: l.manifest.needs(dir)}
 		}
 	}
 	adoptNested(g, layout)
 	for _, l := range loadAll[packageJSON](t.former("package.json"), t.readBefore, json.Unmarshal) {
 		dir := parent(l.file)
-		if member, standalone := layout.place(dir); !member && !standalone {
+		if _, known := layout.place(dir); !known {
 			continue
 		}
 		if l.err != nil {
@@ -101,26 +101,26 @@ func readNPMLayout(t *tree, g *projectGraph, manifests []*loaded[packageJSON]) n
 	return layout
 }
 
-// place says whether a workspace takes in dir, or else whether dir is a
-// package that has no workspace around it.
-func (l npmLayout) place(dir string) (member, standalone bool) {
-	standalone = !isFixture(dir + "/package.json")
+// place returns the workspace that takes in dir. A directory that has no
+// workspace around it is a package too, unless it is sample data.
+func (l npmLayout) place(dir string) (workspace string, isPackage bool) {
+	isPackage = !isFixture(dir + "/package.json")
 	for root := range upward(dir) {
 		if patterns, found := l[root]; found {
 			if matchMembers(patterns, relative(root, dir)) {
-				return true, false
+				return root, true
 			}
-			standalone = false
+			isPackage = false
 		}
 	}
-	return false, standalone
+	return "", isPackage
 }
 
 // adoptNested makes a package depend on those below it when no workspace says
 // how they relate: its own tools may well run over them.
 func adoptNested(g *projectGraph, layout npmLayout) {
 	for dir := range g.projects {
-		if _, standalone := layout.place(dir); !standalone || dir == "." {
+		if workspace, known := layout.place(dir); !known || workspace != "" || dir == "." {
 			continue
 		}
 		for above := range upward(parent(dir)) {

@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -24,10 +25,12 @@ type projectGraph struct {
 }
 
 type project struct {
-	name    string
-	aliases []string // every name that others may depend on it by
-	gone    bool     // the change deleted it
-	needs   []need
+	name     string
+	root     string   // the workspace that it belongs to, or ""
+	aliases  []string // every name that others may depend on it by
+	gone     bool     // the change deleted it
+	unlisted bool     // ordinary tools cannot check it
+	needs    []need
 }
 
 // A need is a dependency by name or by directory.
@@ -86,10 +89,10 @@ func (g *projectGraph) readers(string) []string  { return nil }
 
 func (g *projectGraph) lookup(dir string) (verifier.Package, bool) {
 	p := g.projects[dir]
-	if p == nil || p.gone {
+	if p == nil || p.gone || p.unlisted {
 		return verifier.Package{}, false
 	}
-	return verifier.Package{Dir: dir, Name: p.name, Graph: g.name}, true
+	return verifier.Package{Dir: dir, Name: p.name, Graph: g.name, Root: cmp.Or(p.root, dir)}, true
 }
 
 func (g *projectGraph) governs(file string) bool {
@@ -104,7 +107,7 @@ func (g *projectGraph) owners(file string) []string {
 		case p == nil:
 		case g.roots[dir] && !g.rootOwns(dir, file):
 			return owners
-		case p.gone && parent(dir) != ".":
+		case p.gone:
 			// What is left of it may have passed to a package above.
 			owners = append(owners, dir)
 		default:
@@ -122,7 +125,8 @@ func (g *projectGraph) rootOwns(dir, file string) bool {
 		return false
 	}
 	top, _, _ := strings.Cut(relative(dir, file), "/")
-	return len(g.projects) == 1 || top == "src" || top == "tests" || top == "test"
+	return len(g.projects) == 1 || top == "src" || top == "tests" || top == "test" ||
+		g.name == Python && pythonName(top) == pythonName(g.projects[dir].name)
 }
 
 // isFixture reports whether a manifest is sample data or someone else's code.

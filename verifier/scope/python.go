@@ -30,7 +30,7 @@ type pyproject struct {
 			} `toml:"group"`
 		} `toml:"poetry"`
 		UV struct {
-			Workspace *struct{}      `toml:"workspace"`
+			Workspace *uvWorkspace   `toml:"workspace"`
 			Sources   map[string]any `toml:"sources"`
 			Dev       []string       `toml:"dev-dependencies"`
 		} `toml:"uv"`
@@ -38,6 +38,23 @@ type pyproject struct {
 			Dev map[string][]string `toml:"dev-dependencies"`
 		} `toml:"pdm"`
 	} `toml:"tool"`
+}
+
+type uvWorkspace struct {
+	Members []string `toml:"members"`
+	Exclude []string `toml:"exclude"`
+}
+
+func uvWorkspaceOf(workspaces map[string]*uvWorkspace, dir string) string {
+	for root := range upward(dir) {
+		if w := workspaces[root]; w != nil {
+			if rel := relative(root, dir); matchMembers(w.Members, rel) && !matchMembers(w.Exclude, rel) {
+				return root
+			}
+			break
+		}
+	}
+	return ""
 }
 
 func pythonManifests() []string { return []string{"pyproject.toml", "setup.cfg", "setup.py"} }
@@ -60,13 +77,16 @@ func isPythonLock(base string) bool {
 
 func loadPython(t *tree) *projectGraph {
 	g := newProjectGraph(Python, isPythonLock, ".py", ".pyi", ".pyx")
+	workspaces := map[string]*uvWorkspace{}
 	files := slices.DeleteFunc(t.named(pythonManifests()...), isFixture)
 	for _, f := range parallel(files, func(file string) pythonFile { return readPython(file, t.read) }) {
 		dir := parent(f.file)
 		if f.err != nil {
 			g.unreadable(f.file, f.err)
 		}
-		g.roots[dir] = g.roots[dir] || f.workspace
+		if f.workspace != nil {
+			g.roots[dir], workspaces[dir] = true, f.workspace
+		}
 		if !f.defines && f.err == nil && g.projects[dir] == nil {
 			continue
 		}
@@ -80,12 +100,15 @@ func loadPython(t *tree) *projectGraph {
 		p.aliases = append(p.aliases, pythonName(f.name))
 		p.needs = append(p.needs, f.needs...)
 	}
+	for dir, p := range g.projects {
+		p.root = uvWorkspaceOf(workspaces, dir)
+	}
 	for _, file := range slices.DeleteFunc(t.former(pythonManifests()...), isFixture) {
 		f := readPython(file, t.readBefore)
 		if f.err != nil {
 			g.unreadable("the earlier "+file, f.err)
 		}
-		g.roots[parent(file)] = g.roots[parent(file)] || f.workspace
+		g.roots[parent(file)] = g.roots[parent(file)] || f.workspace != nil
 		if f.defines {
 			g.remember(parent(file), pythonName(f.name))
 		}
@@ -97,7 +120,7 @@ func loadPython(t *tree) *projectGraph {
 type pythonFile struct {
 	file, name string
 	defines    bool // it makes a project, and does not just hold tools' settings
-	workspace  bool
+	workspace  *uvWorkspace
 	needs      []need
 	err        error
 }
@@ -134,7 +157,7 @@ func readPython(file string, read func(string) ([]byte, error)) pythonFile {
 func (m pyproject) describe(f *pythonFile) {
 	requirements := slices.Concat(m.BuildSystem.Requires, m.Tool.UV.Dev)
 	tables := []map[string]any{m.Tool.UV.Sources}
-	f.workspace = m.Tool.UV.Workspace != nil
+	f.workspace = m.Tool.UV.Workspace
 	if p := m.Tool.Poetry; p != nil {
 		f.defines, f.name = true, p.Name
 		tables = append(tables, p.Dependencies, p.Dev)
