@@ -66,7 +66,7 @@ func (e *execution) run(ctx context.Context, b batch) (Result, error) {
 	}
 	out := Output{
 		Stdout: stdout.bytes(), Stderr: stderr.bytes(), WantReport: reportPath != "", Exit: exit,
-		Root: e.in.Dir, Dir: b.dir, ReadReport: reports.read,
+		Command: e.Run, Root: e.in.Dir, Dir: b.dir, ReadReport: reports.read,
 		ReadSource: func(name string) ([]byte, error) {
 			return os.ReadFile(filepath.Join(e.in.Dir, filepath.FromSlash(name)))
 		},

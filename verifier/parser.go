@@ -28,6 +28,10 @@ type Output struct {
 
 	Exit int
 
+	// Command is the check's command line as it was written, for a parser
+	// whose tool does not say how it was run. It may be empty.
+	Command string
+
 	Root string // the repository's absolute path, as the tool saw it
 	Dir  string // the tool's working directory, as a slash path from Root
 

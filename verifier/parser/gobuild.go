@@ -41,7 +41,7 @@ func readGoBuild(r *run, data []byte) error {
 	if err != nil {
 		return err
 	}
-	r.dropRepeats()
+	r.repeats = true
 	return builds.finish()
 }
 

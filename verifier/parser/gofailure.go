@@ -93,24 +93,18 @@ func (f goFailure) describe(d *diag.Diagnostic, file func(name string) string) {
 		trace = printed
 	}
 
-	var places []goFrame
-	for _, frame := range goFrames(trace) {
-		if frame.at.file = file(frame.at.file); isOwn(frame.at.file) {
-			places = append(places, frame)
+	var places []frame
+	for _, call := range goFrames(trace) {
+		if call.at.file = file(call.at.file); isOwn(call.at.file) {
+			places = append(places, call)
 		}
 	}
 	for _, entry := range slices.Backward(f.entries[max(0, len(f.entries)-maxRelated):]) {
 		if at := (place{file: file(entry.at.file), line: entry.at.line}); isOwn(at.file) {
-			places = append(places, goFrame{at, entry.lines[0]})
+			places = append(places, frame{at, entry.lines[0]})
 		}
 	}
-	for i, frame := range places {
-		if i == 0 {
-			d.File, d.Line = frame.at.file, frame.at.line
-		} else if frame.at != places[0].at {
-			addRelated(d, frame.at, frame.what)
-		}
-	}
+	placeAtFrames(d, places)
 
 	if d.Message = strings.TrimSpace(headline + "\n" + f.logged()); d.Message != "" {
 		addNote(d, printed)
@@ -119,16 +113,10 @@ func (f goFailure) describe(d *diag.Diagnostic, file func(name string) string) {
 	}
 }
 
-type goFrame struct {
-	at   place
-	what string
-}
-
 // goFrames reads goroutine traces, in which a line naming a function is
 // followed by an indented one with its position.
-func goFrames(trace string) []goFrame {
-	const most = 500
-	var frames []goFrame
+func goFrames(trace string) []frame {
+	var frames []frame
 	function := ""
 	for line := range lines(trace) {
 		position, _, _ := strings.Cut(strings.TrimSpace(line), " +0x")
@@ -140,8 +128,8 @@ func goFrames(trace string) []goFrame {
 		if i := strings.LastIndexByte(function, '('); i > 0 && strings.HasSuffix(function, ")") {
 			function = function[:i]
 		}
-		if isAbs(at.file) && len(frames) < most {
-			frames = append(frames, goFrame{at, "in " + path.Base(function)})
+		if isAbs(at.file) && len(frames) < maxFrames {
+			frames = append(frames, frame{at, "in " + path.Base(function)})
 		}
 	}
 	return frames
@@ -153,13 +141,7 @@ func (r *run) goFile(pkg, name string) string {
 	if isAbs(name) {
 		return r.path(name)
 	}
-	key := pkg + "\x00" + name
-	file, ok := r.paths[key]
-	if !ok {
-		file = r.findGoFile(pkg, name)
-		r.paths[key] = file
-	}
-	return file
+	return r.remember(pkg, name, func() string { return r.findGoFile(pkg, name) })
 }
 
 func (r *run) findGoFile(pkg, name string) string {

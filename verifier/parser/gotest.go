@@ -68,7 +68,7 @@ func readGoTest(r *run, data []byte) error {
 	case events == 0:
 		r.complain("go test printed no events")
 	}
-	r.dropRepeats()
+	r.repeats = true
 	return builds.finish()
 }
 

@@ -65,7 +65,7 @@ func readGoVet(r *run, data []byte) error {
 	if count+onStderr == 0 && len(r.Diagnostics) == 0 {
 		r.complain("go vet printed no JSON")
 	}
-	r.dropRepeats()
+	r.repeats = true
 	return nil
 }
 

@@ -117,3 +117,64 @@ func opensObject(data []byte) bool {
 	}
 	return rest[0] == '"' || rest[0] == '}'
 }
+
+var errNoJSON = errors.New("the output holds no JSON report")
+
+// requireDocuments is eachDocument for a tool that always prints a report.
+func requireDocuments(data []byte, open byte, read func(*jsontext.Decoder) error) error {
+	count, err := eachDocument(data, open, read)
+	if err == nil && count == 0 {
+		return errNoJSON
+	}
+	return err
+}
+
+// eachElement decodes an array one element at a time into a zeroed T, so that
+// a large report is never in memory twice. Null is an empty array.
+func eachElement[T any](dec *jsontext.Decoder, element func(*T) error) error {
+	switch token, err := dec.ReadToken(); {
+	case err != nil || token.Kind() == 'n':
+		return err
+	case token.Kind() != '[':
+		return errForeign
+	}
+	var value, zero T
+	for dec.PeekKind() != ']' {
+		value = zero
+		if err := json.UnmarshalDecode(dec, &value); err != nil {
+			return err
+		}
+		if err := element(&value); err != nil {
+			return err
+		}
+	}
+	_, err := dec.ReadToken()
+	return err
+}
+
+// readObject reads an object, passing each member's value to the function of
+// that name. It returns errForeign if the required member is not there.
+func readObject(dec *jsontext.Decoder, required string, members map[string]func() error) error {
+	if _, err := dec.ReadToken(); err != nil {
+		return err
+	}
+	found := false
+	for dec.PeekKind() != '}' {
+		name, err := dec.ReadToken()
+		if err != nil {
+			return err
+		}
+		found = found || name.String() == required
+		read := members[name.String()]
+		if read == nil {
+			read = dec.SkipValue
+		}
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	if _, err := dec.ReadToken(); err != nil || found {
+		return err
+	}
+	return errForeign
+}

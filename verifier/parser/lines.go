@@ -82,3 +82,12 @@ func validUTF8(s string) string {
 	}
 	return strings.ToValidUTF8(s, string(utf8.RuneError))
 }
+
+func hasAnySuffix(s string, suffixes ...string) bool {
+	for _, suffix := range suffixes {
+		if strings.HasSuffix(s, suffix) {
+			return true
+		}
+	}
+	return false
+}

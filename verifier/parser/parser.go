@@ -6,10 +6,23 @@ import "github.com/stairwell/stairwell/verifier"
 // caller's to change. It has no entry for [Regex], which needs a pattern.
 func Builtin() map[string]verifier.Parser {
 	return map[string]verifier.Parser{
-		"exit-status":   ExitStatus(),
-		"go-build-json": GoBuild(),
-		"go-test-json":  GoTest(),
-		"go-vet-json":   GoVet(),
-		"records-jsonl": Records(),
+		"cargo-json":       Cargo(),
+		"eslint-json":      ESLint(),
+		"exit-status":      ExitStatus(),
+		"gnu":              GNU(),
+		"go-build-json":    GoBuild(),
+		"go-test-json":     GoTest(),
+		"go-vet-json":      GoVet(),
+		"golangci-json":    Golangci(),
+		"jest-json":        Jest(),
+		"junit-xml":        JUnit(),
+		"mypy-json":        Mypy(),
+		"pyright-json":     Pyright(),
+		"records-jsonl":    Records(),
+		"ruff-json":        Ruff(),
+		"sarif":            SARIF(),
+		"staticcheck-json": Staticcheck(),
+		"tsc":              TSC(),
+		"vitest-json":      Vitest(),
 	}
 }

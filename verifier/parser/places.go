@@ -52,6 +52,13 @@ func newPlaces(out verifier.Output) places {
 	}
 }
 
+// enter makes dir, a slash path from the root, the working directory.
+func (p *places) enter(dir string) {
+	if dir != p.dir {
+		p.dir, p.paths = dir, map[string]string{}
+	}
+}
+
 // path returns a path that the tool printed as a slash path from the root, or
 // as an absolute path if it leads out of the repository.
 func (p *places) path(name string) string {
@@ -93,6 +100,29 @@ func (p *places) pathAbove(name string) (resolved string, found bool) {
 			return p.path(name), false
 		}
 	}
+}
+
+// nearestPath is like path for a tool that does not say whether a name is
+// relative to the working directory or to a settings file above it.
+func (p *places) nearestPath(name string) string {
+	if name == "" || isAbs(name) || p.dir == "." || p.dir == "" {
+		return p.path(name)
+	}
+	return p.remember("", name, func() string {
+		resolved, _ := p.pathAbove(name)
+		return resolved
+	})
+}
+
+// remember caches a search for name, which means something only within scope.
+func (p *places) remember(scope, name string, search func() string) string {
+	key := scope + "\x00" + name
+	resolved, ok := p.paths[key]
+	if !ok {
+		resolved = search()
+		p.paths[key] = resolved
+	}
+	return resolved
 }
 
 // source returns a file of the repository, or nil if it cannot be read.
@@ -234,4 +264,10 @@ func parsePlace(s string) (at place, ok bool) {
 		at = place{file, line, at.line}
 	}
 	return at, true
+}
+
+// convertColumns converts the columns of a finding from the tool's unit.
+func (p *places) convertColumns(d *diag.Diagnostic, u unit) {
+	d.Column = p.column(d.File, d.Line, d.Column, u)
+	d.EndColumn = p.column(d.File, d.EndLine, d.EndColumn, u)
 }

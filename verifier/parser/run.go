@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"path"
 	"slices"
 	"strings"
 
@@ -26,6 +27,12 @@ type run struct {
 
 	// trouble is the first sign that the tool could not do all its work.
 	trouble string
+
+	// outer holds the directories that make has yet to return to.
+	outer []string
+
+	// repeats is set for a tool that can print one finding several times.
+	repeats bool
 }
 
 var errNoReport = errors.New("the tool wrote no report")
@@ -40,8 +47,11 @@ func (read format) Parse(out verifier.Output) (verifier.Result, error) {
 		data = out.Report
 	}
 	r := &run{out: out, places: newPlaces(out)}
-	if err := read(r, bytes.TrimPrefix(data, []byte(byteOrderMark))); err != nil {
-		return verifier.Result{}, err
+	for _, part := range splitByPackage(bytes.TrimPrefix(data, []byte(byteOrderMark))) {
+		r.enter(path.Join(out.Dir, part.dir))
+		if err := read(r, part.data); err != nil {
+			return verifier.Result{}, err
+		}
 	}
 	if err := r.conclude(); err != nil {
 		return verifier.Result{}, err
@@ -51,6 +61,15 @@ func (read format) Parse(out verifier.Output) (verifier.Result, error) {
 
 // conclude refuses a run that went wrong in a way that no finding explains.
 func (r *run) conclude() error {
+	if r.repeats {
+		r.dropRepeats()
+	}
+	if stoppedEarly(r.out) {
+		r.Incomplete = true
+	}
+	if len(r.Diagnostics) > 0 {
+		r.Skipped = ""
+	}
 	if r.trouble != "" {
 		// Errors that were found stand, whatever else could not be checked.
 		if !slices.ContainsFunc(r.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }) {
@@ -78,6 +97,18 @@ func (r *run) expect(n int) { r.Diagnostics = slices.Grow(r.Diagnostics, n) }
 // add records a finding whose place is already resolved. The pointer that it
 // returns is good until the next call.
 func (r *run) add(d diag.Diagnostic) *diag.Diagnostic {
+	r.Diagnostics = append(r.Diagnostics, d)
+	return complete(&r.Diagnostics[len(r.Diagnostics)-1])
+}
+
+// suppress is like add for a finding that a directive silenced.
+func (r *run) suppress(d diag.Diagnostic) *diag.Diagnostic {
+	r.Suppressed = append(r.Suppressed, d)
+	return complete(&r.Suppressed[len(r.Suppressed)-1])
+}
+
+// complete makes d a valid finding, whatever its tool left out.
+func complete(d *diag.Diagnostic) *diag.Diagnostic {
 	if d.Message = tidy(d.Message); d.Message == "" {
 		d.Message = "(no message)"
 	}
@@ -86,8 +117,7 @@ func (r *run) add(d diag.Diagnostic) *diag.Diagnostic {
 	}
 	d.Line, d.EndLine = max(d.Line, 0), max(d.EndLine, 0)
 	d.Column, d.EndColumn = max(d.Column, 0), max(d.EndColumn, 0)
-	r.Diagnostics = append(r.Diagnostics, d)
-	return &r.Diagnostics[len(r.Diagnostics)-1]
+	return d
 }
 
 // sawTests marks the output as that of a test runner.
@@ -110,7 +140,7 @@ func (r *run) dropRepeats() {
 	for i := range all {
 		d := &all[i]
 		hash := maphash.String(seed, d.Message) + 31*maphash.String(seed, d.File) + uint64(d.Line)<<20 + uint64(d.Column)
-		if first, ok := seen[hash]; ok && d.Test == "" && sameFinding(&all[first], d) {
+		if first, ok := seen[hash]; ok && d.Class != diag.Test && sameFinding(&all[first], d) {
 			continue
 		}
 		seen[hash] = int32(kept)

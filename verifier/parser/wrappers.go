@@ -1,8 +1,11 @@
 package parser
 
 import (
+	"bytes"
 	"errors"
 	"strings"
+
+	"github.com/stairwell/stairwell/verifier"
 )
 
 var errForeign = errors.New("the output is not in the parser's format")
@@ -26,4 +29,94 @@ func onlyBanners(output []byte) error {
 		}
 	}
 	return nil
+}
+
+// A part is what a tool printed when it ran in one directory.
+type part struct {
+	dir  string // from the check's working directory
+	data []byte
+}
+
+// splitByPackage undoes the interleaving of "pnpm -r", which announces a
+// script as "DIR NAME$ COMMAND" and prefixes its lines with "DIR NAME: ".
+// Other output is one part.
+func splitByPackage(data []byte) []part {
+	const opening = 4096
+	whole := []part{{data: data}}
+	if !bytes.Contains(data[:min(len(data), opening)], []byte("$ ")) {
+		return whole
+	}
+	var parts []part
+	byLabel := map[string]int{}
+	for line := range lines(plain(data)) {
+		label, rest, _ := strings.Cut(line+" ", ": ")
+		if i, ok := byLabel[label]; ok {
+			if rest != "Failed " {
+				parts[i].data = append(append(parts[i].data, strings.TrimSuffix(rest, " ")...), '\n')
+			}
+			continue
+		}
+		label, _, announced := strings.Cut(line, "$ ")
+		dir, script, _ := strings.Cut(label, " ")
+		switch {
+		case isBanner(line):
+		case announced && dir != "" && script != "" && !strings.ContainsAny(dir, `:"(<`) && !strings.Contains(script, " "):
+			byLabel[label] = len(parts)
+			parts = append(parts, part{dir: dir})
+		case len(parts) == 0:
+			return whole
+		}
+	}
+	if len(parts) == 0 {
+		return whole
+	}
+	return parts
+}
+
+// followBanner notes the directory that a wrapper says its command runs in,
+// since the paths that follow are relative to it.
+func (r *run) followBanner(line string) {
+	switch {
+	case strings.HasPrefix(line, "> ") && strings.Contains(line, "@"):
+		if i := strings.Index(line, " "+r.root); i >= 0 {
+			r.enter(r.path(line[i+1:]))
+		}
+	case !strings.HasPrefix(line, "make"):
+	case strings.Contains(line, ": Entering directory "):
+		_, dir, _ := strings.Cut(line, " directory ")
+		if dir = r.path(strings.Trim(dir, "'`‘’")); !isAbs(dir) {
+			r.outer = append(r.outer, r.dir)
+			r.enter(dir)
+		}
+	case strings.Contains(line, ": Leaving directory ") && len(r.outer) > 0:
+		r.enter(r.outer[len(r.outer)-1])
+		r.outer = r.outer[:len(r.outer)-1]
+	}
+}
+
+// ending returns the last few lines of a stream, where tools sum up.
+func ending(stream []byte) string { return plain(stream[max(0, len(stream)-4096):]) }
+
+// stoppedEarly reports whether the tool was killed, or a wrapper gave up at
+// the first package that failed.
+func stoppedEarly(out verifier.Output) bool {
+	const firstSignal, lastSignal = 129, 159
+	if out.Exit == 0 {
+		return false
+	}
+	return out.Exit < 0 || firstSignal <= out.Exit && out.Exit <= lastSignal ||
+		containsAny(ending(out.Stdout)+ending(out.Stderr), "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL")
+}
+
+// toolExit returns the tool's own exit status, which make turns into 2.
+func (r *run) toolExit() int {
+	if r.out.Exit == 2 {
+		for line := range lines(ending(r.out.Stderr)) {
+			if _, status, ok := strings.Cut(line, "] Error "); ok && strings.HasPrefix(line, "make") {
+				exit, _, _ := cutNumber(status)
+				return exit
+			}
+		}
+	}
+	return r.out.Exit
 }

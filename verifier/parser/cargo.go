@@ -1,0 +1,196 @@
+package parser
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// Cargo reads the output of "cargo check", "clippy", "build" or "test" with
+// --message-format=json, including the test results, which are text. A failed
+// build leaves dependent crates unchecked, and so makes the run incomplete. So
+// does a failed test without --no-fail-fast.
+func Cargo() verifier.Parser { return format(readCargo) }
+
+type cargoRecord struct {
+	Reason   string       `json:"reason"`
+	Manifest string       `json:"manifest_path"`
+	Message  cargoMessage `json:"message"`
+	Success  bool         `json:"success"`
+}
+
+type cargoMessage struct {
+	Level    string         `json:"level"`
+	Message  string         `json:"message"`
+	Spans    []cargoSpan    `json:"spans"`
+	Children []cargoMessage `json:"children"`
+	Code     struct {
+		Code string `json:"code"`
+	} `json:"code"`
+}
+
+type cargoSpan struct {
+	File        string `json:"file_name"`
+	Line        int    `json:"line_start"`
+	Column      int    `json:"column_start"`
+	EndLine     int    `json:"line_end"`
+	EndColumn   int    `json:"column_end"`
+	Primary     bool   `json:"is_primary"`
+	Label       string `json:"label"`
+	Replacement string `json:"suggested_replacement"`
+	Expansion   *struct {
+		Span cargoSpan `json:"span"`
+	} `json:"expansion"`
+}
+
+type cargoReader struct {
+	*run
+	crates []string // the directories of the repository's crates, from the root
+}
+
+func readCargo(r *run, data []byte) error {
+	r.repeats = true
+	c, options := cargoReader{run: r}, lenient()
+	var tests cargoTests
+	finished := false
+	for line := range bytes.Lines(data) {
+		// What a test prints is never cargo's, whatever it looks like.
+		if tests.running() || !bytes.HasPrefix(line, []byte("{")) {
+			text, _ := cutLine(plain(line))
+			tests.read(text)
+			continue
+		}
+		var record cargoRecord
+		if err := json.Unmarshal(line, &record, options); err != nil && !finished {
+			return unreadable(err)
+		}
+		switch record.Reason {
+		case "build-finished":
+			if finished = true; !record.Success {
+				r.complain("the build failed, and no compiler message says why")
+			}
+		case "compiler-artifact", "compiler-message":
+			finished = false
+			c.addMessage(c.crate(record.Manifest), &record.Message)
+		}
+	}
+	if !finished {
+		if !bytes.Contains(data, []byte(`"reason"`)) {
+			return errNoJSON
+		}
+		return errCutOff
+	}
+	return c.addTests(&tests)
+}
+
+// crate returns the directory of a manifest, and notes it if it is ours.
+func (c *cargoReader) crate(manifest string) string {
+	return c.remember("crate", manifest, func() string {
+		dir := path.Dir(c.path(manifest))
+		if manifest != "" && !isAbs(dir) {
+			c.crates = append(c.crates, dir)
+		}
+		return dir
+	})
+}
+
+// file resolves a name that is relative to the workspace's root, which the
+// output never gives. It is the directory from which the name leads into one of
+// the crates.
+func (c *cargoReader) file(name string, crates ...string) string {
+	if isAbs(name) {
+		return c.path(name)
+	}
+	return c.remember(strings.Join(crates[:min(len(crates), 2)], "\x00"), name, func() string {
+		for _, crate := range crates {
+			for below, more := crate, true; more; _, below, more = strings.Cut(below, "/") {
+				if strings.HasPrefix(name, below+"/") {
+					return c.pathFrom(strings.TrimSuffix(crate, below), name)
+				}
+			}
+		}
+		if len(crates) == 1 && !isAbs(crates[0]) {
+			if file := c.pathFrom(crates[0], name); c.exists(file) {
+				return file
+			}
+		}
+		return c.nearestPath(name)
+	})
+}
+
+// ownSpan follows a span out of other people's macros to where they were used.
+func (c *cargoReader) ownSpan(crate string, span *cargoSpan) (*cargoSpan, place) {
+	for {
+		file := c.file(span.File, crate)
+		if span.Expansion == nil || isOwn(file) && !strings.HasPrefix(span.File, "<") {
+			return span, place{file, span.Line, span.Column}
+		}
+		span = &span.Expansion.Span
+	}
+}
+
+func (c *cargoReader) addMessage(crate string, m *cargoMessage) {
+	isSummary := len(m.Spans) == 0 && (strings.HasPrefix(m.Message, "aborting due to") || strings.HasSuffix(m.Message, " emitted"))
+	if m.Message == "" || m.Level == "failure-note" || isSummary {
+		return
+	}
+	d := diag.Diagnostic{Rule: m.Code.Code, Class: rustClass(m), Message: m.Message}
+	d.Severity, _ = severityOf(m.Level)
+	primary := slices.IndexFunc(m.Spans, func(s cargoSpan) bool { return s.Primary })
+	for i := range m.Spans {
+		span, at := c.ownSpan(crate, &m.Spans[i])
+		switch label := m.Spans[i].Label; {
+		case i == primary:
+			d.File, d.Line, d.Column, d.EndLine, d.EndColumn = at.file, at.line, at.column, span.EndLine, span.EndColumn
+			// "mismatched types" says nothing without its label.
+			if label != "" {
+				d.Message += ": " + label
+			}
+		case label != "":
+			addRelated(&d, at, label)
+		}
+	}
+	for i := range m.Children {
+		c.addChild(&d, crate, &m.Children[i])
+	}
+	c.add(d)
+}
+
+func (c *cargoReader) addChild(d *diag.Diagnostic, crate string, child *cargoMessage) {
+	i := slices.IndexFunc(child.Spans, func(s cargoSpan) bool { return s.Primary })
+	switch {
+	case i >= 0 && child.Spans[i].Replacement != "":
+		addNote(d, child.Level+": "+child.Message+": `"+strings.TrimSpace(child.Spans[i].Replacement)+"`")
+	case i >= 0:
+		_, at := c.ownSpan(crate, &child.Spans[i])
+		addRelated(d, at, child.Message)
+	case !hasAnyPrefix(child.Message, "for further information", "`#[warn(", "`#[deny("):
+		addNote(d, child.Level+": "+child.Message)
+	}
+}
+
+func rustClass(m *cargoMessage) diag.Class {
+	switch code := m.Code.Code; code {
+	case "E0405", "E0412", "E0422", "E0423", "E0425", "E0428", "E0432", "E0433", "E0463", "E0531", "E0583", "E0603":
+		return diag.Resolution
+	case "":
+		if m.Level != "error" {
+			return diag.Style
+		}
+		if hasAnyPrefix(m.Message, "cannot find ", "linking with ") {
+			return diag.Resolution
+		}
+		return diag.Syntax
+	default:
+		if code[0] == 'E' {
+			return diag.Type
+		}
+		return diag.Style
+	}
+}

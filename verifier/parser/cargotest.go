@@ -1,0 +1,226 @@
+package parser
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// cargoTests reads the text of Rust's test harness, line by line.
+type cargoTests struct {
+	binaries []*rustBinary
+}
+
+// A rustBinary is one test executable, or one crate's documentation tests.
+type rustBinary struct {
+	tests  []*rustTest
+	byName map[string]*rustTest
+	result string // what follows "test result: ", once it has ended
+
+	section  string    // "failures:" or "successes:", once the tests have run
+	printing *rustTest // the test whose captured output this is
+	started  *rustTest // the test whose line has no status yet
+}
+
+type rustTest struct {
+	name   string
+	status verifier.TestStatus
+	output strings.Builder
+}
+
+func (c *cargoTests) running() bool {
+	return len(c.binaries) > 0 && c.binaries[len(c.binaries)-1].result == ""
+}
+
+func (c *cargoTests) read(line string) {
+	if count, ok := strings.CutPrefix(line, "running "); ok && (!c.running() || c.binaries[len(c.binaries)-1].section == "") {
+		if _, rest, ok := cutNumber(count); ok && (rest == " test" || rest == " tests") {
+			c.binaries = append(c.binaries, &rustBinary{byName: map[string]*rustTest{}})
+			return
+		}
+	}
+	if c.running() {
+		c.binaries[len(c.binaries)-1].read(line)
+	}
+}
+
+func (b *rustBinary) test(name string) *rustTest {
+	for _, mode := range []string{" - should panic", " - compile fail", " - compile"} {
+		name = strings.TrimSuffix(name, mode)
+	}
+	t := b.byName[name]
+	if t == nil {
+		t = &rustTest{name: name}
+		b.byName[name] = t
+		b.tests = append(b.tests, t)
+	}
+	return t
+}
+
+func (b *rustBinary) read(line string) {
+	switch {
+	case line == "failures:" || line == "successes:":
+		b.section, b.printing = line, nil
+	case b.section != "" && strings.HasPrefix(line, "---- ") && strings.HasSuffix(line[len("---- "):], " stdout ----"):
+		b.printing = b.test(line[len("---- ") : len(line)-len(" stdout ----")])
+	case b.printing != nil:
+		b.printing.output.WriteString(line + "\n")
+	case strings.HasPrefix(line, "test result: ") && strings.Contains(line, " filtered out"):
+		b.result = line[len("test result: "):]
+	case b.section == "failures:" && strings.HasPrefix(line, "    "):
+		// This closing list is the only one under --quiet.
+		b.test(line[len("    "):]).status = verifier.TestFailed
+	case b.section == "":
+		// Under --nocapture a test's output comes between its name and status.
+		if name, status, ok := strings.Cut(line, " ... "); ok && strings.HasPrefix(name, "test ") {
+			b.started, line = b.test(name[len("test "):]), status
+		}
+		if status := rustStatus(line); status != "" && b.started != nil {
+			b.started.status, b.started = status, nil
+		}
+	}
+}
+
+func rustStatus(word string) verifier.TestStatus {
+	switch {
+	case word == "ok", hasAnyPrefix(word, "ok <", "bench:"):
+		return verifier.TestPassed
+	case word == "FAILED", hasAnyPrefix(word, "FAILED <", "FAILED ("):
+		return verifier.TestFailed
+	case word == "ignored", strings.HasPrefix(word, "ignored, "):
+		return verifier.TestSkipped
+	}
+	return ""
+}
+
+func (c *cargoReader) addTests(tests *cargoTests) error {
+	if len(tests.binaries) == 0 {
+		return nil
+	}
+	c.sawTests()
+	stderr := plain(c.out.Stderr)
+	suites, panics := rustSuites(stderr), rustPanics(stderr)
+	if len(suites) != len(tests.binaries) { // a custom harness, or --quiet
+		suites = make([]string, len(tests.binaries))
+	}
+	for i, b := range tests.binaries {
+		first := len(c.Diagnostics)
+		for _, t := range b.tests {
+			if t.status == verifier.TestFailed {
+				c.addTestFailure(t.name, cmp.Or(t.output.String(), panics[t.name]))
+			}
+			if name, _ := cutDocTestLine(t.name); t.status != "" {
+				c.Tests = append(c.Tests, verifier.TestRun{Suite: suites[i], Name: name, Status: t.status})
+			}
+		}
+		switch {
+		case b.result == "" && !strings.Contains(stderr, "process didn't exit successfully"):
+			return errCutOff
+		case b.result == "":
+			c.addCrash(suites[i], b)
+		case !strings.HasPrefix(b.result, "ok") && len(c.Diagnostics) == first:
+			c.complain("a test binary failed, and names no failed test")
+		}
+		if len(c.Diagnostics) > first && !containsAny(ending(c.out.Stderr), " target failed:", " targets failed:") {
+			c.Incomplete = true
+		}
+	}
+	return nil
+}
+
+// rustSuites names the test binaries in the order in which cargo ran them,
+// without the hashes that differ between checkouts.
+func rustSuites(stderr string) []string {
+	var suites []string
+	for line := range lines(stderr) {
+		if crate, ok := strings.CutPrefix(line, "   Doc-tests "); ok {
+			suites = append(suites, crate+" doc-tests")
+		} else if target, ok := strings.CutPrefix(line, "     Running "); ok && strings.HasSuffix(target, ")") {
+			source, executable, _ := strings.Cut(strings.TrimPrefix(target, "unittests "), " (")
+			name, _, _ := strings.Cut(path.Base(executable), "-")
+			suites = append(suites, name+" "+source)
+		}
+	}
+	return suites
+}
+
+// rustPanics finds, by thread, the panics that --nocapture left on stderr.
+func rustPanics(stderr string) map[string]string {
+	panics := map[string]string{}
+	for _, report := range strings.Split("\n"+stderr, "\nthread '")[1:] {
+		thread, _, _ := strings.Cut(report, "'")
+		report, _, _ = strings.Cut(report, "\nerror: ")
+		panics[thread] = "thread '" + report
+	}
+	return panics
+}
+
+// cutDocTestLine takes the line number out of "src/lib.rs - add (line 5)", so
+// that the test keeps its name when it moves.
+func cutDocTestLine(test string) (name string, line int) {
+	name, number, _ := strings.Cut(test, " (line ")
+	line, _, _ = cutNumber(number)
+	return strings.TrimSuffix(name, " -"), line
+}
+
+func (c *cargoReader) addTestFailure(test, output string) {
+	d := diag.Diagnostic{Class: diag.Test}
+	if d.Test, d.Line = cutDocTestLine(test); d.Line > 0 {
+		file, _, _ := strings.Cut(test, " - ")
+		d.File = c.file(file, c.crates...)
+	}
+	var printed, message strings.Builder
+	into := &printed
+	for line := range lines(output) {
+		_, position, panicked := strings.Cut(line, " panicked at ")
+		switch {
+		case panicked && strings.HasPrefix(line, "thread '"):
+			into = &message
+			if at, ok := parsePlace(strings.TrimSuffix(position, ":")); !ok {
+				message.WriteString(position + "\n")
+			} else if file := c.file(at.file, c.crates...); d.File == "" && isOwn(file) {
+				d.File, d.Line, d.Column = file, at.line, at.column
+			}
+		case line == "stack backtrace:":
+			into = &printed
+		case strings.HasPrefix(line, "note: test did not panic"):
+			words, position, _ := strings.Cut(line[len("note: "):], " at ")
+			message.WriteString(words + "\n")
+			if at, ok := parsePlace(position); ok {
+				d.File, d.Line, d.Column = c.file(at.file, c.crates...), at.line, at.column
+			}
+		case !strings.HasPrefix(line, "note: run with `RUST_BACKTRACE"):
+			into.WriteString(line + "\n")
+		}
+	}
+	if d.Message = message.String(); d.Message == "" {
+		d.Message = cmp.Or(strings.TrimSpace(printed.String()), "failed without a message")
+	} else {
+		addNote(&d, printed.String())
+	}
+	c.add(d)
+}
+
+// addCrash records a test binary that died before its summary.
+func (c *cargoReader) addCrash(suite string, b *rustBinary) {
+	d := diag.Diagnostic{Class: diag.Test, Message: strings.TrimSpace(suite + " died before its tests had finished")}
+	if b.started != nil {
+		d.Test = b.started.name
+	}
+	for line := range lines(ending(c.out.Stderr)) {
+		if thread, ok := strings.CutPrefix(line, "thread '"); ok && strings.HasSuffix(line, "has overflowed its stack") {
+			d.Test, _, _ = strings.Cut(thread, "'")
+			d.Message += ": stack overflow"
+		} else if _, how, ok := strings.Cut(line, "` ("); ok && strings.Contains(line, "process didn't exit successfully") {
+			d.Message += " (" + how
+		}
+	}
+	if d.Test != "" {
+		c.Tests = append(c.Tests, verifier.TestRun{Suite: suite, Name: d.Test, Status: verifier.TestFailed})
+	}
+	c.add(d)
+	c.Incomplete = true
+}

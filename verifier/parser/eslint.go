@@ -1,0 +1,80 @@
+package parser
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// ESLint reads the output of "eslint --format json". A parse error hides the
+// rest of its file, and so makes the run incomplete.
+func ESLint() verifier.Parser { return format(readESLint) }
+
+type eslintFile struct {
+	FilePath   string          `json:"filePath"`
+	Messages   []eslintMessage `json:"messages"`
+	Suppressed []eslintMessage `json:"suppressedMessages"`
+}
+
+type eslintMessage struct {
+	RuleID    string `json:"ruleId"`
+	Severity  int    `json:"severity"`
+	Fatal     bool   `json:"fatal"`
+	Message   string `json:"message"`
+	Line      int    `json:"line"`
+	Column    int    `json:"column"`
+	EndLine   int    `json:"endLine"`
+	EndColumn int    `json:"endColumn"`
+}
+
+func readESLint(r *run, data []byte) error {
+	r.expect(bytes.Count(data, []byte(`"ruleId"`)))
+	files, ignored := 0, 0
+	err := requireDocuments(data, '[', func(dec *jsontext.Decoder) error {
+		return eachElement(dec, func(f *eslintFile) error {
+			if f.FilePath == "" || f.Messages == nil {
+				return errForeign
+			}
+			files++
+			file := r.path(f.FilePath)
+			for i := range f.Messages {
+				m := &f.Messages[i]
+				if m.RuleID == "" && m.Line == 0 && strings.HasPrefix(m.Message, "File ignored") {
+					ignored++
+					continue
+				}
+				r.Incomplete = r.Incomplete || m.Fatal
+				r.convertColumns(r.add(m.finding(file)), utf16Units)
+			}
+			for i := range f.Suppressed {
+				r.convertColumns(r.suppress(f.Suppressed[i].finding(file)), utf16Units)
+			}
+			return nil
+		})
+	})
+	if r.Skipped = ""; ignored > 0 && ignored == files && r.out.Exit == 0 {
+		r.Skipped = "ESLint ignores every file that it was given"
+	}
+	return err
+}
+
+func (m *eslintMessage) finding(file string) diag.Diagnostic {
+	d := diag.Diagnostic{
+		File: file, Line: m.Line, Column: m.Column, EndLine: m.EndLine, EndColumn: m.EndColumn,
+		Rule: m.RuleID, Class: diag.Style, Message: m.Message,
+	}
+	switch {
+	case m.Fatal:
+		d.Class = diag.Syntax
+	case m.RuleID == "no-undef", m.RuleID == "react/jsx-no-undef", strings.HasSuffix(m.RuleID, "/no-unresolved"):
+		d.Class = diag.Resolution
+	}
+	if m.Severity == 1 {
+		d.Severity = diag.Warning
+	}
+	return d
+}

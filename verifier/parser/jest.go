@@ -1,0 +1,144 @@
+package parser
+
+import (
+	"bytes"
+	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// Jest reads the report of "jest --json". Each failed test is a finding. So is
+// a file that fails outside its tests, which also makes the run incomplete.
+func Jest() verifier.Parser { return format(readJest) }
+
+// A jestReport is also what Vitest writes.
+type jestReport struct {
+	Success     *bool      `json:"success"`
+	Files       []jestFile `json:"testResults"`
+	TotalSuites int        `json:"numTotalTestSuites"`
+
+	// Interrupted is nil in Vitest's report.
+	Interrupted *bool `json:"wasInterrupted"`
+}
+
+type jestFile struct {
+	Name    string     `json:"name"`
+	Status  string     `json:"status"`
+	Message string     `json:"message"`
+	Tests   []jestTest `json:"assertionResults"`
+}
+
+type jestTest struct {
+	FullName string   `json:"fullName"`
+	Title    string   `json:"title"`
+	Status   string   `json:"status"`
+	Failures []string `json:"failureMessages"`
+	Location struct {
+		Line int `json:"line"`
+	} `json:"location"`
+}
+
+func readJest(r *run, data []byte) error {
+	count, err := r.addJestReports(data)
+	if err == nil && count == 0 {
+		return errNoJSON
+	}
+	return err
+}
+
+// addJestReports finds the reports in data. Tests write to the same stream, so
+// anything may come before one, even on the same line.
+func (r *run) addJestReports(data []byte) (count int, err error) {
+	r.sawTests()
+	for {
+		open := bytes.IndexByte(data, '{')
+		if open < 0 {
+			return count, nil
+		}
+		data = data[open:]
+		start := string(bytes.TrimLeft(data[1:min(len(data), 64)], " \t\r\n"))
+		certain := hasAnyPrefix(start, `"numTotalTest`, `"numFailedTest`, `"testResults"`)
+		if !certain && !hasAnyPrefix(start, `"num`, `"success"`, `"startTime"`) {
+			data = data[1:]
+			continue
+		}
+		var report jestReport
+		dec := jsontext.NewDecoder(bytes.NewBuffer(data), lenient())
+		switch err := json.UnmarshalDecode(dec, &report); {
+		case err != nil && (certain || report.Files != nil):
+			return count, unreadable(err)
+		case err == nil && report.Files != nil:
+			r.addJestReport(&report)
+			count++
+		}
+		data = data[max(1, dec.InputOffset()):]
+	}
+}
+
+func (r *run) addJestReport(report *jestReport) {
+	first := len(r.Diagnostics)
+	for i := range report.Files {
+		r.addJestFile(&report.Files[i], report.Interrupted != nil)
+	}
+	if report.Interrupted != nil && (*report.Interrupted || len(report.Files) < report.TotalSuites) {
+		r.complain("the run stopped before every test file had run")
+	}
+	if report.Success != nil && !*report.Success && len(r.Diagnostics) == first {
+		r.complain("the report says that the run failed, and names no failure")
+	}
+}
+
+func (r *run) addJestFile(f *jestFile, byJest bool) {
+	file, failed := r.path(f.Name), false
+	for i := range f.Tests {
+		t := &f.Tests[i]
+		ran := verifier.TestRun{Suite: file, Name: strings.TrimSpace(cmp.Or(t.FullName, t.Title)), Status: verifier.TestSkipped}
+		switch {
+		case t.Status == "passed":
+			ran.Status = verifier.TestPassed
+		case t.Status == "failed":
+			ran.Status, failed = verifier.TestFailed, true
+			d := diag.Diagnostic{File: file, Line: t.Location.Line, Class: diag.Test, Test: ran.Name}
+			r.addJestFailure(d, strings.Join(t.Failures, "\n"), "failed without a message")
+		case t.Status == "pending" && !byJest:
+			// To Jest this is a skip; to Vitest, a test that never finished.
+			r.Incomplete = true
+		}
+		r.Tests = append(r.Tests, ran)
+	}
+
+	// Jest's message repeats the failures of the tests before giving its own.
+	_, message, own := strings.Cut(text.StripEscapes(f.Message), "Test suite failed to run")
+	if !own && (!byJest || !failed) {
+		message = f.Message
+	}
+	if f.Status != "failed" || failed && message == "" {
+		return
+	}
+	if _, details, ok := strings.Cut(message, "\n    Details:\n"); ok {
+		message = details
+	}
+	if byJest {
+		message = strings.ReplaceAll(message, "\n    ", "\n")
+	}
+	r.Incomplete = true
+	r.addJestFailure(diag.Diagnostic{File: file, Class: loadClass(message)}, message,
+		"the file failed outside its tests, as when a hook throws or a worker dies, and the report does not say why")
+}
+
+func (r *run) addJestFailure(d diag.Diagnostic, failure, otherwise string) {
+	words, frames := r.readTrace(text.StripEscapes(failure))
+	words, cause, _ := strings.Cut(strings.TrimSpace(words), "\n[cause]: ")
+	d.Message = cmp.Or(words, otherwise)
+	if cause != "" && cause != strings.TrimSpace(words) {
+		d.Message += "caused by " + cause
+	}
+	placeAtFrames(&d, frames)
+	r.add(d)
+}

@@ -1,0 +1,78 @@
+package parser
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// Mypy reads the output of "mypy -O json". An error that stops mypy, such as a
+// syntax error, makes the run incomplete.
+func Mypy() verifier.Parser { return format(readMypy) }
+
+type mypyFinding struct {
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Column    int    `json:"column"`
+	EndLine   int    `json:"end_line"`
+	EndColumn int    `json:"end_column"`
+	Message   string `json:"message"`
+	Hint      string `json:"hint"`
+	Code      string `json:"code"`
+	Severity  string `json:"severity"`
+}
+
+func readMypy(r *run, data []byte) error {
+	r.expect(bytes.Count(data, []byte(`"severity"`)))
+	first, foreign := len(r.Diagnostics), false
+	err := eachRecord(data, r.addMypyFinding, func(prose []byte) {
+		line, _ := cutLine(plain(prose))
+		// Some versions print a syntax error as text even in this mode.
+		if f, ok := parseGNULine(line); ok && f.severity == "error" {
+			r.addGNULine(f)
+			r.Incomplete = true
+		} else if !isBanner(line) && !hasAnyPrefix(line, "Success: no issues", "Found ") {
+			foreign = true
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if foreign && len(r.Diagnostics) == first {
+		return errForeign
+	}
+	r.Incomplete = r.Incomplete || r.toolExit() == 2
+	// mypy carries on without settings that it cannot read, and exits 0.
+	for line := range lines(ending(r.out.Stderr)) {
+		file, why, _ := strings.Cut(line, ": ")
+		if hasAnySuffix(file, ".ini", ".toml", ".cfg") && !hasAnyPrefix(why, "[", "note: ", "No [mypy] section") {
+			r.complain(line)
+		}
+	}
+	return nil
+}
+
+func (r *run) addMypyFinding(f *mypyFinding) error {
+	if f.Message == "" || f.Severity == "" {
+		return errForeign
+	}
+	d := r.add(diag.Diagnostic{
+		File: r.path(f.File), Line: f.Line, Column: f.Column + 1,
+		Rule: f.Code, Class: diag.Type, Message: f.Message,
+	})
+	if f.EndLine > 0 && f.EndColumn >= 0 {
+		d.EndLine, d.EndColumn = f.EndLine, f.EndColumn+1
+	}
+	r.convertColumns(d, byteUnits)
+	d.Severity, _ = severityOf(f.Severity)
+	switch f.Code {
+	case "syntax":
+		d.Class, r.Incomplete = diag.Syntax, true
+	case "name-defined", "import", "import-not-found", "import-untyped", "used-before-def":
+		d.Class = diag.Resolution
+	}
+	addNote(d, f.Hint)
+	return nil
+}

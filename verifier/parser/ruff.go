@@ -1,0 +1,64 @@
+package parser
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// Ruff reads the output of "ruff check --output-format json". A syntax error
+// hides the rest of its file, and so makes the run incomplete.
+func Ruff() verifier.Parser { return format(readRuff) }
+
+type ruffFinding struct {
+	Code     string       `json:"code"`
+	Filename string       `json:"filename"`
+	Message  string       `json:"message"`
+	Severity string       `json:"severity"`
+	Cell     int          `json:"cell"`
+	Location ruffLocation `json:"location"`
+	End      ruffLocation `json:"end_location"`
+	Fix      struct {
+		Message string `json:"message"`
+	} `json:"fix"`
+}
+
+type ruffLocation struct {
+	Row    int `json:"row"`
+	Column int `json:"column"`
+}
+
+func readRuff(r *run, data []byte) error {
+	r.expect(bytes.Count(data, []byte(`"filename"`)))
+	return requireDocuments(data, '[', func(dec *jsontext.Decoder) error {
+		return eachElement(dec, r.addRuffFinding)
+	})
+}
+
+func (r *run) addRuffFinding(f *ruffFinding) error {
+	if f.Filename == "" || f.Message == "" {
+		return errForeign
+	}
+	d := r.add(diag.Diagnostic{File: r.path(f.Filename), Rule: f.Code, Class: diag.Style, Message: f.Message})
+	d.Severity, _ = severityOf(f.Severity)
+	if f.Cell > 0 {
+		// A notebook's rows count from its cell, not from the top of the file.
+		addNote(d, fmt.Sprintf("in cell %d, line %d", f.Cell, f.Location.Row))
+	} else {
+		d.Line, d.Column, d.EndLine, d.EndColumn = f.Location.Row, f.Location.Column, f.End.Row, f.End.Column
+	}
+	switch f.Code {
+	case "invalid-syntax", "E999", "":
+		d.Class, r.Incomplete = diag.Syntax, true
+	case "E902": // the file could not be read
+		d.Class, r.Incomplete = diag.Resolution, true
+	case "F821", "F822", "F823":
+		d.Class = diag.Resolution
+	}
+	addNote(complete(d), f.Fix.Message)
+	return nil
+}

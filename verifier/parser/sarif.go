@@ -1,0 +1,265 @@
+package parser
+
+import (
+	"bytes"
+	"cmp"
+	"net/url"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// SARIF reads a SARIF 2.1.0 log from any tool. A result without a level takes
+// its rule's, and then the format's default, which is a warning.
+func SARIF() verifier.Parser { return format(readSARIF) }
+
+type sarifRun struct {
+	Tool struct {
+		Driver     sarifComponent   `json:"driver"`
+		Extensions []sarifComponent `json:"extensions"`
+	} `json:"tool"`
+	Results     []sarifResult            `json:"results"`
+	Invocations []sarifInvocation        `json:"invocations"`
+	Bases       map[string]sarifArtifact `json:"originalUriBaseIds"`
+	ColumnKind  string                   `json:"columnKind"`
+	Artifacts   []struct {
+		Location sarifArtifact `json:"location"`
+	} `json:"artifacts"`
+}
+
+type sarifComponent struct {
+	Name  string      `json:"name"`
+	Rules []sarifRule `json:"rules"`
+}
+
+type sarifRule struct {
+	ID       string                  `json:"id"`
+	Messages map[string]sarifMessage `json:"messageStrings"`
+	Default  struct {
+		Level string `json:"level"`
+	} `json:"defaultConfiguration"`
+}
+
+type sarifInvocation struct {
+	Successful *bool         `json:"executionSuccessful"`
+	Execution  []sarifResult `json:"toolExecutionNotifications"`
+	Settings   []sarifResult `json:"toolConfigurationNotifications"`
+}
+
+type sarifResult struct {
+	RuleID    string `json:"ruleId"`
+	RuleIndex *int   `json:"ruleIndex"`
+	Rule      struct {
+		ID string `json:"id"`
+	} `json:"rule"`
+	Kind          string          `json:"kind"`
+	Level         string          `json:"level"`
+	BaselineState string          `json:"baselineState"`
+	Message       sarifMessage    `json:"message"`
+	Locations     []sarifLocation `json:"locations"`
+	Related       []sarifLocation `json:"relatedLocations"`
+	Suppressions  []struct {
+		Status string `json:"status"`
+	} `json:"suppressions"`
+}
+
+type sarifMessage struct {
+	Text      string   `json:"text"`
+	Markdown  string   `json:"markdown"`
+	ID        string   `json:"id"`
+	Arguments []string `json:"arguments"`
+}
+
+type sarifLocation struct {
+	Physical struct {
+		Artifact sarifArtifact `json:"artifactLocation"`
+		Region   struct {
+			StartLine   int `json:"startLine"`
+			StartColumn int `json:"startColumn"`
+			EndLine     int `json:"endLine"`
+			EndColumn   int `json:"endColumn"`
+		} `json:"region"`
+	} `json:"physicalLocation"`
+	Message *sarifMessage `json:"message"`
+}
+
+type sarifArtifact struct {
+	URI   string `json:"uri"`
+	Base  string `json:"uriBaseId"`
+	Index *int   `json:"index"`
+}
+
+func readSARIF(r *run, data []byte) error {
+	r.expect(bytes.Count(data, []byte(`"locations"`)))
+	runs := 0
+	err := requireDocuments(data, '{', func(dec *jsontext.Decoder) error {
+		return readObject(dec, "runs", map[string]func() error{
+			"runs": func() error {
+				return eachElement(dec, func(log *sarifRun) error {
+					runs++
+					r.addSARIFRun(log)
+					return nil
+				})
+			},
+		})
+	})
+	if runs == 0 {
+		r.complain("the SARIF log has no run")
+	}
+	return err
+}
+
+// A sarifReader resolves the references within one run of a log.
+type sarifReader struct {
+	*run
+	log   *sarifRun
+	rules map[string]*sarifRule
+	unit  unit
+}
+
+func (r *run) addSARIFRun(log *sarifRun) {
+	s := sarifReader{run: r, log: log, rules: map[string]*sarifRule{}, unit: utf16Units}
+	for _, component := range append(log.Tool.Extensions, log.Tool.Driver) {
+		for i := range component.Rules {
+			s.rules[component.Rules[i].ID] = &component.Rules[i]
+		}
+	}
+	tool := strings.ToLower(log.Tool.Driver.Name)
+	switch {
+	case log.ColumnKind == "unicodeCodePoints", tool == "ruff":
+		s.unit = codePoints
+	case tool == "golangci-lint", tool == "staticcheck":
+		s.unit = byteUnits
+	}
+	first := len(r.Diagnostics)
+	for i := range log.Results {
+		s.addResult(tool, &log.Results[i])
+	}
+	if tool == "golangci-lint" {
+		r.settleGolangci(first)
+	}
+	for _, invocation := range log.Invocations {
+		for _, notice := range append(invocation.Execution, invocation.Settings...) {
+			if notice.Level == "error" {
+				r.complain(log.Tool.Driver.Name + ": " + notice.Message.Text)
+			}
+		}
+		if invocation.Successful != nil && !*invocation.Successful {
+			r.complain(log.Tool.Driver.Name + " says that it did not run successfully")
+		}
+	}
+	// By the standard, a run that found nothing has an empty list.
+	if log.Results == nil {
+		r.complain("the SARIF log has a run without results")
+	}
+}
+
+func (s *sarifReader) addResult(tool string, result *sarifResult) {
+	if result.Kind == "pass" || result.Kind == "notApplicable" || result.BaselineState == "absent" {
+		return
+	}
+	d := s.finding(result)
+	silenced := len(result.Suppressions) > 0
+	for _, suppression := range result.Suppressions {
+		silenced = silenced && cmp.Or(suppression.Status, "accepted") == "accepted"
+	}
+	switch {
+	case silenced:
+		s.suppress(d)
+	case tool == "golangci-lint":
+		s.addGolangciFinding(d)
+	case tool == "staticcheck" && (d.Rule == "config" || d.Rule == "compile"):
+		if s.Incomplete = true; d.Rule == "compile" && d.Line > 0 {
+			d.Severity, d.Class = diag.Error, goClass(d.Message)
+			s.add(d)
+		} else {
+			s.addGoErrors(d.Message, d.Rule)
+		}
+	case d.Rule == "invalid-syntax":
+		d.Class, s.Incomplete = diag.Syntax, true
+		s.add(d)
+	default:
+		s.add(d)
+	}
+}
+
+func (s *sarifReader) finding(result *sarifResult) diag.Diagnostic {
+	d := diag.Diagnostic{Rule: cmp.Or(result.RuleID, result.Rule.ID)}
+	rule := s.rules[d.Rule]
+	if i, rules := result.RuleIndex, s.log.Tool.Driver.Rules; rule == nil && i != nil && 0 <= *i && *i < len(rules) {
+		rule = &rules[*i]
+	}
+	if rule == nil {
+		rule = &sarifRule{}
+	}
+	d.Rule = cmp.Or(d.Rule, rule.ID)
+
+	level := cmp.Or(result.Level, rule.Default.Level, "warning")
+	if d.Severity, _ = severityOf(level); level == "none" || result.Level == "" && cmp.Or(result.Kind, "fail") != "fail" {
+		d.Severity = diag.Info
+	}
+	m := &result.Message
+	d.Message = fillPlaceholders(cmp.Or(m.Text, m.Markdown, rule.Messages[m.ID].Text, d.Rule), m.Arguments)
+
+	related := result.Related
+	if len(result.Locations) > 0 {
+		physical := &result.Locations[0].Physical
+		d.File, d.Line, d.Column = s.file(physical.Artifact), physical.Region.StartLine, physical.Region.StartColumn
+		if d.EndLine, d.EndColumn = physical.Region.EndLine, physical.Region.EndColumn; d.EndLine == 0 && d.EndColumn > 0 {
+			d.EndLine = d.Line
+		}
+		s.convertColumns(&d, s.unit)
+		related = append(related, result.Locations[1:]...)
+	}
+	for _, other := range related {
+		at := place{file: s.file(other.Physical.Artifact), line: other.Physical.Region.StartLine}
+		at.column = s.column(at.file, at.line, other.Physical.Region.StartColumn, s.unit)
+		addRelated(&d, at, cmp.Or(other.Message, &sarifMessage{Text: "also here"}).Text)
+	}
+	return d
+}
+
+// fillPlaceholders replaces {0}, {1} and so on in a message.
+func fillPlaceholders(message string, arguments []string) string {
+	if len(arguments) == 0 {
+		return message
+	}
+	pairs := []string{"{{", "{", "}}", "}"}
+	for i, argument := range arguments {
+		pairs = append(pairs, "{"+strconv.Itoa(i)+"}", tidy(argument))
+	}
+	return strings.NewReplacer(pairs...).Replace(tidy(message))
+}
+
+func (s *sarifReader) file(a sarifArtifact) string {
+	if i := a.Index; a.URI == "" && i != nil && 0 <= *i && *i < len(s.log.Artifacts) {
+		a = s.log.Artifacts[*i].Location
+	}
+	name := uriPath(a.URI)
+	// A base may have a base of its own, and a broken log may have a circle.
+	for depth := 0; depth < 8 && name != "" && a.Base != "" && !isAbs(name); depth++ {
+		a = s.log.Bases[a.Base]
+		name = path.Join(uriPath(a.URI), name)
+	}
+	return s.nearestPath(name)
+}
+
+// uriPath returns the path of a file URI or a relative reference. Some tools
+// do not escape theirs, so one that cannot be unescaped stands as it is.
+func uriPath(uri string) string {
+	if rest, ok := strings.CutPrefix(uri, "file:"); ok {
+		uri = strings.TrimPrefix(strings.TrimPrefix(rest, "//localhost"), "//")
+		if uri != "" && hasDrive(uri[1:]) {
+			uri = uri[1:]
+		}
+	}
+	if unescaped, err := url.PathUnescape(uri); err == nil {
+		return unescaped
+	}
+	return uri
+}
