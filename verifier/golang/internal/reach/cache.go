@@ -1,0 +1,62 @@
+package reach
+
+import (
+	"bytes"
+	"encoding/gob"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/stairwell/stairwell/internal/state"
+)
+
+// cacheVersion is part of each cache file's name. Change it whenever the same
+// source would be summarized differently.
+const cacheVersion = "v1"
+
+// load reads a cache file. One that is missing or damaged is the zero value.
+func load[T any](dir, name string) (value T) {
+	if dir == "" {
+		return value
+	}
+	data, _ := os.ReadFile(filepath.Join(dir, name+"-"+cacheVersion))
+	n := len(digest{})
+	if len(data) < n || digest(data[:n]) != sum(data[n:]) || gob.NewDecoder(bytes.NewReader(data[n:])).Decode(&value) != nil {
+		return *new(T)
+	}
+	return value
+}
+
+// store writes a cache file if it can; without it the next run is only slower.
+func store(dir, name string, value any) {
+	var encoded bytes.Buffer
+	if dir != "" && gob.NewEncoder(&encoded).Encode(value) == nil {
+		check := sum(encoded.Bytes())
+		_ = state.WriteFile(filepath.Join(dir, name+"-"+cacheVersion), append(check[:], encoded.Bytes()...))
+	}
+}
+
+// summaries holds files' summaries by the digest of their contents.
+type summaries struct {
+	known map[digest]*summary // read-only
+
+	mu            sync.Mutex
+	used          map[digest]*summary
+	parsed, total int // bytes
+}
+
+func (s *summaries) get(key digest, source []byte) *summary {
+	found, parsed := s.known[key], 0
+	if found == nil {
+		found, parsed = summarize(source), len(source)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.used[key] = found
+	s.parsed += parsed
+	s.total += len(source)
+	return found
+}
+
+// worthStoring weighs parsing the edited files again against writing everything.
+func (s *summaries) worthStoring() bool { return s.parsed > s.total/8 }

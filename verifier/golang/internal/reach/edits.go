@@ -1,0 +1,265 @@
+package reach
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag/diff"
+)
+
+// edits is a change, always from the base to the edited tree.
+type edits struct {
+	before, after map[string][]byte // changed Go files; nil where one does not exist
+	others        []string          // every other changed path
+
+	changed []string // the directories of the packages that own any of these
+
+	// Set by mark.
+	everything bool // nothing in scope can be left out
+	data       bool // a file changed that tests may read
+}
+
+func readEdits(r Request) (*edits, error) {
+	e := &edits{before: map[string][]byte{}, after: map[string][]byte{}, changed: r.Changed}
+	for _, f := range r.Change.Files {
+		ends := slices.Compact([]string{f.Path, f.OldPath})
+		ends = slices.DeleteFunc(ends, func(name string) bool { return name == "" })
+		isData := func(name string) bool { return f.Kind != diff.Regular || !isIndexed(name) || path.Ext(name) != ".go" }
+		if !slices.ContainsFunc(ends, func(name string) bool { return !isData(name) }) {
+			e.others = append(e.others, ends...)
+			continue
+		}
+		before, after, err := r.Change.Contents(f)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range ends {
+			if isData(name) {
+				e.others = append(e.others, name)
+				continue
+			}
+			e.before[name], e.after[name] = e.before[name], e.after[name]
+			if name == f.OldPath && f.Status != diff.Added {
+				e.before[name] = append([]byte{}, before...)
+			}
+			if name == f.Path && f.Status != diff.Deleted {
+				e.after[name] = append([]byte{}, after...)
+			}
+		}
+	}
+	if r.Reversed {
+		e.before, e.after = e.after, e.before
+	}
+	return e, nil
+}
+
+// identity covers what the index of the edited tree does not.
+func (e *edits) identity() digest {
+	parts := [][]byte{[]byte(strings.Join(e.others, "\x00"))}
+	for _, name := range slices.Sorted(maps.Keys(e.before)) {
+		parts = append(parts, []byte(name), e.before[name])
+	}
+	return sum(parts...)
+}
+
+const wholly = changed | changedFacade | touched
+
+// mark gives the graph's nodes the traits that come from the change.
+func (e *edits) mark(g *graph) {
+	bySpace := map[space][]string{}
+	for _, name := range slices.Sorted(maps.Keys(e.before)) {
+		p := g.packages[path.Dir(name)]
+		if p == nil {
+			e.everything = true
+			continue
+		}
+		s := spaceOf(p, source{path: name})
+		bySpace[s] = append(bySpace[s], name)
+	}
+	for s, names := range bySpace {
+		e.markSpace(g, s, names)
+	}
+	for _, dir := range e.changed {
+		p := g.packages[dir]
+		if p == nil {
+			e.everything = true
+			continue
+		}
+		start := g.nodes[g.start(space{p, false})]
+		start.traits |= owner
+		if e.changesData(p) || bySpace[space{p, false}] == nil && bySpace[space{p, true}] == nil {
+			e.data = true
+			start.traits |= wholly
+		}
+	}
+	if e.everything {
+		for _, dir := range e.changed {
+			if p := g.packages[dir]; p != nil {
+				g.nodes[g.start(space{p, false})].traits |= wholly
+			}
+		}
+	}
+}
+
+// changesData reports whether a changed file may be embedded in p, compiled
+// into it by another tool, or read by it.
+func (e *edits) changesData(p *pkg) bool {
+	if slices.ContainsFunc(e.others, func(name string) bool { return contains(p.dir, name) }) {
+		return true
+	}
+	for _, f := range p.files {
+		for line := range strings.Lines(f.Directives) {
+			patterns, ok := strings.CutPrefix(line, "//go:embed")
+			for name := range e.before {
+				if ok && contains(p.dir, name) && mayEmbed(patterns, below(p.dir, name)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// mayEmbed compares only the first element of the name with that of each pattern.
+func mayEmbed(patterns, name string) bool {
+	first, _, _ := strings.Cut(name, "/")
+	return strings.ContainsAny(patterns, "\"`") || slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
+		pattern, _, _ = strings.Cut(strings.TrimPrefix(pattern, "all:"), "/")
+		matches, err := path.Match(pattern, first)
+		return matches || err != nil
+	})
+}
+
+func (e *edits) markSpace(g *graph, s space, names []string) {
+	var before, after, rest []source
+	for _, f := range s.pkg.files {
+		if f.isTest() != s.test {
+			continue
+		}
+		if _, edited := e.before[f.path]; edited {
+			after = append(after, f)
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	for _, name := range names {
+		if data := e.before[name]; data != nil {
+			before = append(before, source{path: name, summary: summarize(data)})
+		}
+	}
+	if !s.test && rest == nil && (before == nil || after == nil) {
+		e.everything = true // the package appears or disappears
+	}
+	start := g.nodes[g.start(s)]
+	start.traits |= touched
+	if !maps.Equal(settings(before, rest), settings(after, rest)) || slices.ContainsFunc(slices.Concat(before, after), func(f source) bool { return f.Broken }) {
+		start.traits |= wholly
+	}
+	if !maps.Equal(startups(before), startups(after)) {
+		start.traits |= changed
+	}
+	old, now := declarations(s, before), declarations(s, after)
+	for name := range now {
+		old[name] = old[name]
+	}
+	for name := range old {
+		g.markDecl(name, old[name], now[name])
+	}
+}
+
+// settings is what some files add to a package besides declarations.
+func settings(files, rest []source) map[string]bool {
+	set := map[string]bool{}
+	for _, f := range slices.Concat(files, rest) {
+		where := ""
+		if !f.isPortable() {
+			where = f.path
+		}
+		set["package "+f.Package] = true
+		if f.Directives != "" || f.Foreign {
+			set[f.path+" "+f.Directives] = true
+		}
+		for _, i := range f.Imports {
+			if actsOnImport(i) {
+				set[where+" import "+i.Path] = true
+			}
+		}
+	}
+	return set
+}
+
+// actsOnImport reports whether merely importing a package may change what a
+// program does. Few of the standard library's register anything.
+func actsOnImport(i imported) bool {
+	return i.Name == "_" || i.Name == "." || !slices.Contains(strings.Fields(`bufio bytes cmp context encoding/base64 encoding/binary
+		encoding/hex encoding/json errors fmt io io/fs iter log maps math math/big math/bits math/rand math/rand/v2 os path
+		path/filepath reflect regexp runtime slices sort strconv strings sync sync/atomic testing time unicode unicode/utf8 unicode/utf16 unsafe`), i.Path)
+}
+
+func startups(files []source) map[string]digest {
+	byFile := map[string]digest{}
+	for _, f := range files {
+		if f.Startup != (digest{}) {
+			byFile[f.path] = f.Startup
+		}
+	}
+	return byFile
+}
+
+// A placed declaration knows its file, whose name can be a build constraint.
+type placed struct {
+	*decl
+	file string
+}
+
+func declarations(s space, files []source) map[symbol][]placed {
+	bySymbol := map[symbol][]placed{}
+	for _, f := range files {
+		for i := range f.Decls {
+			d := &f.Decls[i]
+			bySymbol[d.symbol(s)] = append(bySymbol[d.symbol(s)], placed{d, f.path + " " + f.Package})
+		}
+	}
+	return bySymbol
+}
+
+func (g *graph) markDecl(s symbol, old, now []placed) {
+	n := g.at(s)
+	if slices.EqualFunc(old, now, func(a, b placed) bool { return a.file == b.file && a.Text == b.Text }) {
+		if !slices.EqualFunc(old, now, func(a, b placed) bool { return a.Line == b.Line }) {
+			n.traits |= moved
+		}
+		return
+	}
+	n.traits |= changed
+	sameFacade := slices.EqualFunc(old, now, func(a, b placed) bool { return a.file == b.file && a.Facade == b.Facade })
+	if !sameFacade {
+		n.traits |= changedFacade
+	}
+	for _, d := range slices.Concat(old, now) {
+		if d.Uses.Traits&variadic != 0 && (len(old) > 0 && len(now) > 0 || d.Kind != kindFunc) {
+			// Vet passes on whether a function wraps printf to whatever
+			// variable or interface of the package may hold it.
+			g.nodes[g.start(s.space)].traits |= changedFacade
+		}
+		if d.Kind == kindMethod && !sameFacade {
+			g.markMethodSet(s.space, d.decl)
+		}
+		for _, variable := range g.variables(s.visible(), d.Uses.Assigns) {
+			variable.traits |= written
+		}
+	}
+}
+
+// markMethodSet marks a type that gained or lost a method. That decides which
+// interfaces it satisfies, for code that never mentions the method.
+func (g *graph) markMethodSet(home space, method *decl) {
+	for _, id := range g.receivers(method, home) {
+		if id == g.always {
+			id = g.start(home)
+		}
+		g.nodes[id].traits |= changed | changedFacade
+	}
+}

@@ -1,0 +1,203 @@
+package reach
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"go/build"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc/iter"
+	"golang.org/x/mod/modfile"
+)
+
+// A source is a Go file of the tree.
+type source struct {
+	path     string
+	contents digest
+	*summary
+}
+
+func (s source) isTest() bool { return strings.HasSuffix(s.path, "_test.go") }
+
+// isPortable reports whether the file is certain to be part of every build.
+func (s source) isPortable() bool {
+	nowhere := build.Context{GOOS: "none", GOARCH: "none", OpenFile: func(string) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader("package p")), nil
+	}}
+	if strings.Contains(s.Directives, "build") {
+		return false
+	} else if !strings.Contains(strings.TrimSuffix(path.Base(s.path), "_test.go"), "_") {
+		return true
+	}
+	matches, _ := nowhere.MatchFile("", path.Base(s.path)) // reading a string cannot fail
+	return matches
+}
+
+// A pkg is a directory's Go files, whatever their build constraints.
+type pkg struct {
+	dir, module string
+	files       []source
+}
+
+// An index is the Go code of the edited tree.
+type index struct {
+	modules  map[string]string // directory -> module path
+	packages map[string]*pkg   // by directory
+	imported map[string][]*pkg // by import path; modules may share a path
+	sorted   []*pkg
+	identity digest
+}
+
+// readIndex reads the directory rather than asking git, since the go command
+// also builds generated files that git ignores. An overlay entry replaces a
+// file, or removes it if nil.
+func readIndex(ctx context.Context, root string, overlay map[string][]byte, cache *summaries) (*index, error) {
+	paths, err := listFiles(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	for name := range overlay {
+		if isIndexed(name) {
+			paths = append(paths, name)
+		}
+	}
+	slices.Sort(paths)
+	paths = slices.DeleteFunc(slices.Compact(paths), func(name string) bool {
+		data, replaced := overlay[name]
+		return replaced && data == nil
+	})
+	files, err := iter.MapErr(paths, func(name *string) (source, error) {
+		data, ok := overlay[*name]
+		if !ok {
+			var err error
+			if data, err = os.ReadFile(filepath.Join(root, filepath.FromSlash(*name))); err != nil {
+				return source{}, err
+			}
+		}
+		s := source{path: *name, contents: sum(data)}
+		if path.Base(*name) == "go.mod" {
+			s.summary = &summary{Package: modfile.ModulePath(data)}
+		} else if ctx.Err() == nil {
+			s.summary = cache.get(s.contents, data)
+		}
+		return s, nil
+	})
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	return newIndex(files), nil
+}
+
+func listFiles(ctx context.Context, root string) ([]string, error) {
+	var paths []string
+	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
+			return nil // nor can the go command build what is in there
+		case err != nil:
+			return err
+		case entry.IsDir() && isPassedOver(entry.Name()):
+			return fs.SkipDir
+		case !entry.IsDir() && isIndexed(entry.Name()):
+			paths = append(paths, name)
+		}
+		return ctx.Err()
+	})
+	return paths, err
+}
+
+// isPassedOver reports whether a file or directory is outside the index. A
+// package in such a directory that is imported all the same counts as opaque.
+func isPassedOver(name string) bool {
+	return name != "." && (name == "testdata" || name == "vendor" || name == "node_modules" || hasAnyPrefix(name, "_", "."))
+}
+
+func isIndexed(file string) bool {
+	return (strings.HasSuffix(file, ".go") || path.Base(file) == "go.mod") && !slices.ContainsFunc(strings.Split(file, "/"), isPassedOver)
+}
+
+func newIndex(files []source) *index {
+	x := &index{modules: map[string]string{}, packages: map[string]*pkg{}, imported: map[string][]*pkg{}}
+	var identity [][]byte
+	for _, f := range files {
+		identity = append(identity, []byte(f.path), f.contents[:])
+		dir := path.Dir(f.path)
+		if path.Base(f.path) == "go.mod" {
+			x.modules[dir] = f.Package
+			continue
+		}
+		if x.packages[dir] == nil {
+			x.packages[dir] = &pkg{dir: dir}
+		}
+		x.packages[dir].files = append(x.packages[dir].files, f)
+	}
+	x.identity = sum(identity...)
+	for _, dir := range slices.Sorted(maps.Keys(x.packages)) {
+		p := x.packages[dir]
+		x.sorted = append(x.sorted, p)
+		if p.module = x.moduleOf(dir); p.module != "" {
+			name := path.Join(x.modules[p.module], below(p.module, dir))
+			x.imported[name] = append(x.imported[name], p)
+		}
+	}
+	return x
+}
+
+// moduleOf returns the directory of the nearest go.mod, or "".
+func (x *index) moduleOf(dir string) string {
+	for ; ; dir = path.Dir(dir) {
+		if _, ok := x.modules[dir]; ok {
+			return dir
+		}
+		if dir == "." {
+			return ""
+		}
+	}
+}
+
+// closure returns the packages that the start packages and their tests import,
+// directly or not, with themselves.
+func (x *index) closure(start ...*pkg) map[*pkg]bool {
+	seen := map[*pkg]bool{}
+	var visit func(p *pkg, tests bool)
+	visit = func(p *pkg, tests bool) {
+		seen[p] = true
+		for _, f := range p.files {
+			if f.isTest() && !tests {
+				continue
+			}
+			for _, i := range f.Imports {
+				for _, q := range x.imported[i.Path] {
+					if !seen[q] {
+						visit(q, false)
+					}
+				}
+			}
+		}
+	}
+	for _, p := range start {
+		visit(p, true)
+	}
+	return seen
+}
+
+// contains reports whether name is dir or lies below it.
+func contains(dir, name string) bool {
+	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+}
+
+// below returns name as a path from dir, which contains it.
+func below(dir, name string) string {
+	if dir == "." {
+		return name
+	}
+	return strings.TrimPrefix(name[len(dir):], "/")
+}

@@ -1,0 +1,220 @@
+package golang
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/verifier"
+	"github.com/stairwell/stairwell/verifier/golang/internal/reach"
+	"github.com/stairwell/stairwell/verifier/parser"
+)
+
+// A tester runs the tests of the changed packages, or else of all the others.
+type tester struct {
+	*toolchain
+	dependents bool
+}
+
+// A suite is a package whose tests are to run.
+type suite struct {
+	verifier.Package
+	reach.Tests
+}
+
+func (p *plan) suites(dependents bool) []suite {
+	var suites []suite
+	if p.selection == nil {
+		packages := p.in.Scope.Packages
+		if dependents {
+			packages = p.in.Scope.Dependents
+		}
+		for _, pkg := range packages {
+			suites = append(suites, suite{Package: pkg})
+		}
+		return suites
+	}
+	changed := dirs(p.in.Scope.Packages)
+	selected := slices.DeleteFunc(slices.Sorted(maps.Keys(p.selection.Tests)), func(dir string) bool {
+		return slices.Contains(changed, dir) == dependents
+	})
+	for _, pkg := range p.packages(selected) {
+		suites = append(suites, suite{pkg, p.selection.Tests[pkg.Dir]})
+	}
+	return suites
+}
+
+// untested returns the changed packages that no selected test will compile.
+// The compiler refuses a few things that vet lets through.
+func (p *plan) untested(dependents bool) []verifier.Package {
+	if p.selection == nil || dependents {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(p.in.Scope.Packages), func(pkg verifier.Package) bool {
+		_, tested := p.selection.Tests[pkg.Dir]
+		return tested
+	})
+}
+
+// Verify implements [verifier.Verifier].
+func (t tester) Verify(ctx context.Context, in verifier.Input) (verifier.Result, error) {
+	p, err := t.plan(ctx, in)
+	if err != nil {
+		return verifier.Result{}, err
+	}
+	suites := p.suites(t.dependents)
+	if !t.dependents {
+		defer p.compileAhead(ctx)()
+	}
+	compiled, err := p.run(ctx, compileStep(p.untested(t.dependents)))
+	if err != nil || len(suites) == 0 {
+		if err == nil && len(compiled.Diagnostics) == 0 {
+			compiled.Skipped = "no test can reach the change"
+		}
+		return compiled, err
+	}
+	results := []verifier.Result{compiled}
+	batches := p.batches(suites)
+	for i, batch := range batches {
+		result, err := p.test(ctx, batch)
+		if results = append(results, result); err != nil {
+			return verifier.Merge(append(results, verifier.Result{Incomplete: true})...), err
+		}
+		if i < len(batches)-1 && p.stillFails(result) {
+			return verifier.Merge(append(results, verifier.Result{Incomplete: true})...), nil
+		}
+	}
+	return verifier.Merge(results...), nil
+}
+
+// batches divides suites among go commands, those that failed last time first.
+func (p *plan) batches(suites []suite) [][]suite {
+	batches := make([][]suite, 4)
+	for _, s := range suites {
+		i := 2
+		if !p.in.Baseline && slices.ContainsFunc(p.in.Failed, func(t verifier.TestRun) bool { return t.Suite == s.Name }) {
+			i = 0
+		}
+		if s.Builds {
+			i++
+		}
+		batches[i] = append(batches[i], s)
+	}
+	return slices.DeleteFunc(batches, func(batch []suite) bool { return batch == nil })
+}
+
+func (p *plan) stillFails(result verifier.Result) bool {
+	return !p.in.Baseline && slices.ContainsFunc(result.Tests, func(t verifier.TestRun) bool {
+		return t.Status == verifier.TestFailed && slices.ContainsFunc(p.in.Failed, func(old verifier.TestRun) bool {
+			return old.Suite == t.Suite && old.Name == t.Name
+		})
+	})
+}
+
+// test runs one batch. A failure stands only if it cannot be for want of a
+// test that was left out; otherwise the batch runs again with that package whole.
+func (p *plan) test(ctx context.Context, batch []suite) (verifier.Result, error) {
+	if p.in.Baseline {
+		// The run on the change may have come to that, so this one starts there.
+		result, err := p.runTests(ctx, restore(batch, func(s suite) bool { return s.Entangled }))
+		result.Tests = withoutOmitted(result.Tests, batch)
+		return result, err
+	}
+	result, err := p.runTests(ctx, batch)
+	doubtful := func(s suite) bool {
+		return s.Entangled && len(s.Omit) > 0 && slices.ContainsFunc(result.Tests, func(t verifier.TestRun) bool {
+			return t.Suite == s.Name && t.Status == verifier.TestFailed
+		})
+	}
+	if err != nil || !slices.ContainsFunc(batch, doubtful) {
+		return result, err
+	}
+	return p.runTests(ctx, restore(batch, doubtful)) // the packages that passed are in Go's test cache
+}
+
+func restore(batch []suite, whole func(suite) bool) []suite {
+	batch = slices.Clone(batch)
+	for i := range batch {
+		if whole(batch[i]) {
+			batch[i].Omit = nil
+		}
+	}
+	return batch
+}
+
+// withoutOmitted keeps a baseline from listing tests that the run on the change
+// left out, which would look as if the change had silenced them.
+func withoutOmitted(tests []verifier.TestRun, batch []suite) []verifier.TestRun {
+	omitted := map[[2]string]bool{}
+	for _, s := range batch {
+		for _, names := range s.Omit {
+			for _, name := range names {
+				omitted[[2]string{s.Name, name}] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(tests, func(t verifier.TestRun) bool {
+		name, _, _ := strings.Cut(t.Name, "/")
+		return omitted[[2]string{t.Suite, name}]
+	})
+}
+
+func (p *plan) runTests(ctx context.Context, batch []suite) (verifier.Result, error) {
+	s := testStep(batch)
+	cleanup, err := p.trim(&s, batch)
+	if err != nil {
+		return verifier.Result{}, err
+	}
+	defer cleanup()
+	return p.run(ctx, s)
+}
+
+// testStep turns off the vetting that "go test" does, a subset of go-vet's.
+func testStep(batch []suite) step {
+	s := step{args: []string{"test", "-json", "-vet=off"}, parser: parser.GoTest(), packages: packagesOf(batch)}
+	if batch[0].Builds {
+		s.args = append(s.args, "-count=1")
+	}
+	return s
+}
+
+func packagesOf(suites []suite) []verifier.Package {
+	packages := make([]verifier.Package, len(suites))
+	for i, s := range suites {
+		packages[i] = s.Package
+	}
+	return packages
+}
+
+// Explain implements [verifier.Explainer].
+func (t tester) Explain(in verifier.Input) []string {
+	p, err := t.planNow(in)
+	if err != nil {
+		return []string{"# " + err.Error()}
+	}
+	lines := p.explain(compileStep(p.untested(t.dependents)))
+	for _, batch := range p.batches(p.suites(t.dependents)) {
+		lines = append(lines, p.explain(testStep(batch))...)
+		for _, s := range batch {
+			if len(s.Omit) > 0 {
+				lines = append(lines, fmt.Sprintf("# %s: %s can reach the change: %s", s.Dir, text.Count(len(s.Run), "test"), text.List(s.Run, 5)))
+			}
+		}
+	}
+	if len(lines) == 0 {
+		return []string{"# no test can reach the change"}
+	}
+	return lines
+}
+
+// Key implements [verifier.Keyer].
+func (t tester) Key(in verifier.Input) string {
+	p, err := t.planNow(in)
+	if err != nil {
+		return ""
+	}
+	return p.key(Test, []any{p.suites(t.dependents), p.untested(t.dependents)})
+}
