@@ -119,7 +119,8 @@ func (p *plan) stillFails(result verifier.Result) bool {
 func (p *plan) test(ctx context.Context, batch []suite) (verifier.Result, error) {
 	if p.in.Baseline {
 		// The run on the change may have come to that, so this one starts there.
-		result, err := p.runTests(ctx, restore(batch, func(s suite) bool { return s.Entangled }))
+		// And where test files changed, the old ones may call what is omitted.
+		result, err := p.runTests(ctx, restore(batch, func(s suite) bool { return s.Entangled || s.Edited }))
 		result.Tests = withoutOmitted(result.Tests, batch)
 		return result, err
 	}

@@ -62,6 +62,9 @@ type Tests struct {
 	// Entangled is set if a test outside Run may prepare state for one in it.
 	Entangled bool
 
+	// Edited is set if the package's test files changed.
+	Edited bool
+
 	// Builds is set if a test may build other code, which Go's test cache
 	// does not count among its inputs.
 	Builds bool

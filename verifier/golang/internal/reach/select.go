@@ -92,9 +92,10 @@ func (s *selector) judge(p *pkg) verdict {
 		return v
 	}
 	v.tests = s.divide(f, p, start, whole)
+	v.tests.Edited = s.nodes[start].traits&touched != 0
 	// With edited test files the package runs even if no test is left to
 	// select, so that a comparison with the base can notice a deleted one.
-	v.test = whole && p.hasTestFiles() || len(v.tests.Run) > 0 || inScope && s.nodes[start].traits&touched != 0
+	v.test = whole && p.hasTestFiles() || len(v.tests.Run) > 0 || inScope && v.tests.Edited
 
 	// A binary that starts itself picks a test by a name in a string. One that
 	// did not change is best left to the test cache.

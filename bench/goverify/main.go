@@ -1,0 +1,78 @@
+// Goverify measures the built-in Go verifiers against "go vet ./... && go test ./...".
+//
+//	go run ./bench/goverify time   [-tasks N] [-edits N] [-seed N] [DIR...]
+//	go run ./bench/goverify faults [-n N] [-confirm N] [-seed N] [DIR...]
+//
+// The first times the same edits through the checks command and through the go
+// command. The second seeds faults, and fails if the verifiers pass one that
+// the go command catches.
+//
+// Each DIR is a Go module whose vet and tests pass. It is copied and never
+// changed, but its tests are run. The names "generated" and "stdlib", which are
+// also the default, stand for a generated module and for the image packages of
+// the installed standard library.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, os.Args[1:])
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "goverify:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string) error {
+	if len(args) == 0 || args[0] != "time" && args[0] != "faults" {
+		return errors.New("usage: goverify time|faults [flags] [DIR...]")
+	}
+	work, err := os.MkdirTemp("", "goverify-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(work) }() // it is in the system's temporary directory
+
+	flags := flag.NewFlagSet(args[0], flag.ContinueOnError)
+	seed := flags.Uint64("seed", 1, "chooses the edits")
+	var measure func(context.Context, *repo) error
+	if args[0] == "time" {
+		t := &timing{out: os.Stdout, checks: filepath.Join(work, "checks")}
+		flags.IntVar(&t.tasks, "tasks", 3, "three-attempt tasks in each repository's core package")
+		flags.IntVar(&t.edits, "edits", 9, "passing edits in each repository")
+		flags.BoolVar(&t.verbose, "v", false, "print every attempt")
+		measure = t.measure
+	} else {
+		c := &campaign{out: os.Stdout}
+		flags.IntVar(&c.faults, "n", 100, "faults to seed in each repository")
+		flags.IntVar(&c.confirm, "confirm", 10, "also run everything on every Nth fault that the verifiers catch")
+		measure = c.measure
+	}
+	if err := flags.Parse(args[1:]); err != nil {
+		return err
+	}
+	sources := flags.Args()
+	if len(sources) == 0 {
+		sources = []string{"generated", "stdlib"}
+	}
+	for i, source := range sources {
+		r, openErr := openRepo(ctx, source, filepath.Join(work, fmt.Sprint("repo", i)), *seed)
+		if openErr == nil {
+			openErr = measure(ctx, r)
+		}
+		if openErr != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", source, openErr))
+		}
+	}
+	return err
+}
