@@ -21,7 +21,7 @@ type cause struct {
 	file     string
 	line     int    // after the change; 0 if the whole file is gone
 	was, now string // the line on each side, if it has one
-	what     string // "changed the declaration of", and so on
+	what     string // "edited the declaration of", and so on
 	local    bool   // an import, which matters only in its own file
 }
 
@@ -167,7 +167,7 @@ func (e editedFile) hunk(h diff.Hunk) {
 	for n := range h.NewCount {
 		i := int32(h.NewLine - 1 + n)
 		if u, text := e.now.unitOf(i), e.now.textOf(i); e.had[u.id] != nil && text != "" && !isPreface(text) && u.isInterface(i) {
-			e.add(cause{symbol: u.name, file: e.path, line: int(i) + 1, now: text, what: "changed the declaration of"})
+			e.add(cause{symbol: u.name, file: e.path, line: int(i) + 1, now: text, what: "edited the declaration of"})
 		}
 	}
 }
@@ -188,7 +188,7 @@ func (e editedFile) removed(i int32, c cause) {
 		}
 		e.add(c)
 	case i == u.header:
-		c.symbol, c.what = u.name, "changed the declaration of"
+		c.symbol, c.what = u.name, "edited the declaration of"
 		c.line, c.now = int(kept.header)+1, e.now.textOf(kept.header)
 		e.add(c)
 	case u.form == fileForm && e.old.inImport(i):
@@ -200,7 +200,7 @@ func (e editedFile) removed(i int32, c cause) {
 		}
 	case u.form == fileForm || u.isInterface(i):
 		// A field, a variant, a parameter, or a constant that has no keyword.
-		c.what = "changed the declaration of"
+		c.what = "edited the declaration of"
 		if c.symbol = member(c.was); u.form != funcForm {
 			e.add(c)
 		}

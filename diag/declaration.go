@@ -46,7 +46,7 @@ func declared(line string, inside form) declaration {
 		case "impl":
 			return declaration{name: word, receiver: strings.TrimRight(after, " {"), form: typeForm}
 		case "const", "let", "var", "val":
-			if fits(after, " fn ") {
+			if word == "const" && fits(after, " fn ") {
 				return named(after[len(" fn"):], funcForm)
 			}
 			return variable(after, inside)
@@ -141,13 +141,18 @@ func isPreface(line string) bool {
 // isTelling reports whether a line says enough to be recognised by. Braces and
 // "if err != nil" are next to everything.
 func isTelling(line string) bool {
-	for word, rest := nextWord(line); word != ""; word, rest = nextWord(rest) {
-		switch word {
-		case "if", "else", "err", "nil", "return", "break", "continue", "pass", "end", "fi", "done", "try", "catch",
-			"finally", "default", "true", "false", "True", "False", "None", "null", "ok", "Ok", "0", "1", "e":
-		default:
-			return true
-		}
+	word, rest := nextWord(line)
+	for isCommon(word) {
+		word, rest = nextWord(rest)
+	}
+	return word != ""
+}
+
+func isCommon(word string) bool {
+	switch word {
+	case "if", "else", "err", "nil", "return", "break", "continue", "pass", "end", "fi", "done", "try", "catch",
+		"finally", "default", "true", "false", "True", "False", "None", "null", "ok", "Ok", "0", "1", "e", "_":
+		return true
 	}
 	return false
 }

@@ -33,7 +33,7 @@ func (m *matcher) namesakes(old, now *side) {
 	for i := range old.units {
 		u := &old.units[i]
 		if i < len(now.units) && now.units[i].id == u.id {
-			m.units(old, now, u, &now.units[i])
+			u.pair(&now.units[i])
 			continue
 		}
 		if byID == nil {
@@ -43,15 +43,22 @@ func (m *matcher) namesakes(old, now *side) {
 			}
 		}
 		if v := byID[u.id]; v != nil {
-			m.units(old, now, u, v)
+			u.pair(v)
+		}
+	}
+	for i := range old.units {
+		if u := &old.units[i]; u.partner != nil {
+			m.compare(old, now, u)
 		}
 	}
 }
 
-// units makes partners of u and v, and matches the findings on their unchanged
-// lines, then on those edited in place.
-func (m *matcher) units(old, now *side, u, v *unit) {
-	u.partner, v.partner = v, u
+func (u *unit) pair(v *unit) { u.partner, v.partner = v, u }
+
+// compare matches the findings of a unit and its partner: those on unchanged
+// lines, then those on lines edited in place.
+func (m *matcher) compare(old, now *side, u *unit) {
+	v := u.partner
 	m.oldKeys, m.nowKeys = u.keys(m.oldKeys[:0]), v.keys(m.nowKeys[:0])
 	hunks := diff.Slices(m.oldKeys, m.nowKeys)
 
@@ -135,7 +142,9 @@ type spot struct {
 func (s *stretch) load(in *side, u *unit, from, count int) bool {
 	s.side, s.lines, s.open = in, s.lines[:0], s.open[:0]
 	for _, i := range u.lines[from-1:][:count] {
-		if !u.owns(i) || in.lines[i].twin != none {
+		// An edit may have made a statement into a variable's declaration, or back.
+		owner := in.unitOf(i)
+		if in.lines[i].twin != none || owner != u && (owner.partner != nil || owner.form != valueForm) {
 			continue
 		}
 		for fs := in.on(int(i) + 1); len(fs) > 0; fs = fs[1:] {
@@ -159,7 +168,7 @@ func (s *stretch) prepare() {
 	for _, i := range s.lines {
 		start := len(s.words)
 		for word, rest := nextWord(s.side.textOf(i)); word != "" && len(s.words)-start < maxWords; word, rest = nextWord(rest) {
-			s.words = append(s.words, hashSqueezed(word))
+			s.words = append(s.words, hashWord(word))
 		}
 		if len(s.words) == start {
 			s.words = append(s.words, s.side.lines[i].hash)
@@ -169,11 +178,22 @@ func (s *stretch) prepare() {
 	}
 }
 
+// hashWord is odd for a word that tells lines apart, and even for a common one.
+func hashWord(word string) uint64 {
+	if isCommon(word) {
+		return hashSqueezed(word) &^ 1
+	}
+	return hashSqueezed(word) | 1
+}
+
 func (s *stretch) wordsOf(at int) []uint64 { return s.words[s.ends[at]:s.ends[at+1]] }
 
 // A likeness compares two lines by their words. It is measured against the
 // shorter, so that a line is wholly like each piece a formatter splits it into.
-type likeness struct{ shared, shorter, longer int }
+type likeness struct {
+	shared, shorter, longer int
+	telling                 int // of the shared words; see hashWord
+}
 
 func liken(a, b []uint64) likeness {
 	l := likeness{shorter: min(len(a), len(b)), longer: max(len(a), len(b))}
@@ -184,13 +204,23 @@ func liken(a, b []uint64) likeness {
 		case a[0] > b[0]:
 			b = b[1:]
 		default:
-			l.shared, a, b = l.shared+1, a[1:], b[1:]
+			l.shared, l.telling = l.shared+1, l.telling+int(a[0]&1)
+			a, b = a[1:], b[1:]
 		}
 	}
 	return l
 }
 
 func (l likeness) enough() bool { return 2*l.shared >= l.shorter }
+
+// isEdit reports whether one line could be an edit of the other. Common words,
+// or a single word, must be most of what the lines have.
+func (l likeness) isEdit() bool {
+	if l.telling == 0 {
+		return 2*l.shared > l.longer
+	}
+	return l.enough() && (l.shared >= 2 || l.shorter == 1 || l.longer <= 3)
+}
 
 // beats reports whether l is closer both in count and in proportion.
 func (l likeness) beats(m likeness) bool {
@@ -215,7 +245,7 @@ func matchEdits(old, now *stretch) {
 				continue
 			}
 			l := liken(old.wordsOf(x.at), now.wordsOf(y.at))
-			if l.score() > top && l.enough() && !now.outdone(y.at, old.wordsOf(x.at), l) && !old.outdone(x.at, now.wordsOf(y.at), l) {
+			if l.score() > top && l.isEdit() && !now.outdone(y.at, old.wordsOf(x.at), l) && !old.outdone(x.at, now.wordsOf(y.at), l) {
 				best, top = n, l.score()
 			}
 			if best == n && l.shared == l.shorter && l.longer-l.shorter <= 1 {

@@ -62,12 +62,13 @@ func (s *sources) excerpt(path string, first, last, marked, column int) string {
 
 // window returns the part of a long line that holds the column.
 func window(line string, column int) string {
-	if len(line) > maxWidth && column > maxWidth/2 {
-		for skip := column - maxWidth/2; skip > 0 && len(line) > maxWidth; skip-- {
-			_, size := utf8.DecodeRuneInString(line)
-			line = line[size:]
-		}
-		line = "…" + line
+	at := 0
+	for ; column > 1 && at < len(line); column-- {
+		_, size := utf8.DecodeRuneInString(line[at:])
+		at += size
+	}
+	if len(line) > maxWidth && at > maxWidth/2 {
+		line = "…" + strings.ToValidUTF8(line[at-maxWidth/2:], "")
 	}
 	return text.Plain(text.Head(line, maxWidth))
 }

@@ -66,7 +66,8 @@ func matchMovedUnits(files []*filePair) {
 				continue
 			}
 			if y := x.successor(bySlot[x.slot], byHash, renamed); y != nil {
-				m.units(x.side, y.side, x.unit, y.unit)
+				x.pair(y.unit)
+				m.compare(x.side, y.side, x.unit)
 			}
 		}
 	}
