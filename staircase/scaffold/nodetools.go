@@ -1,0 +1,184 @@
+package scaffold
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	nodeSources = "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,astro}"
+	nodeTests   = "**/{*.{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts},__tests__/*}"
+)
+
+func (n *node) addLinters() {
+	top := n.top()
+	switch {
+	case n.has(n.dir, "eslint.config.*"):
+		n.addLinter(check{id: "lint", run: n.bin("eslint") + " --format json --no-warn-ignored", parser: "eslint-json", failOn: n.eslintFailsOn()},
+			nodeSources, "**/eslint.config.*")
+	case n.has(n.dir, ".eslintrc*"):
+		n.addLinter(check{id: "lint", run: n.bin("eslint") + " --format json", parser: "eslint-json", failOn: n.eslintFailsOn()},
+			n.legacyESLintSources(), "**/.eslintrc*")
+	case n.has(n.dir, "biome.{json,jsonc}"):
+		n.addLinter(check{id: "lint", run: n.bin("biome") + " check --no-errors-on-unmatched --max-diagnostics=none", parser: "exit-status"},
+			nodeSources, "**/biome.{json,jsonc}")
+	default:
+		n.addScript(1, "lint", "lint")
+	}
+	if top.uses("prettier", "prettier") && n.checksFormat() {
+		n.addLinter(check{id: "format", run: n.bin("prettier") + " --check --ignore-unknown", parser: "regex",
+			pattern: `^\[(?:warn|error)\] (?P<file>\S+\.\w+)(?:: (?P<message>.+))?$`, why: "Lists the files that prettier would change."}, nodeSources, "")
+	}
+}
+
+// legacyESLintSources leaves TypeScript out unless ESLint can parse it. Under
+// .eslintrc a file that is named is linted, whatever its kind.
+func (n *node) legacyESLintSources() string {
+	for _, file := range n.matching(below(n.dir, "{.eslintrc*,package.json}")) {
+		if containsAny(n.read(file), "typescript-eslint", "eslint-config-next", "react-app") {
+			return "**/*.{js,jsx,mjs,cjs,ts,tsx}"
+		}
+	}
+	return "**/*.{js,jsx,mjs,cjs}"
+}
+
+func (n *node) scripts() string {
+	return strings.Join(slices.Sorted(maps.Values(n.top().Scripts)), "\n")
+}
+
+func (n *node) eslintFailsOn() string {
+	if containsAny(n.scripts(), "--max-warnings 0", "--max-warnings=0") {
+		return "warning"
+	}
+	return ""
+}
+
+func (n *node) checksFormat() bool {
+	return regexp.MustCompile(`prettier [^&\n]*(--check|--list-different|-c\b|-l\b)`).MatchString(n.scripts() + "\n" + n.automation)
+}
+
+// addTypeCheck comes a rung later if the packages must be built first.
+func (n *node) addTypeCheck(built bool) {
+	c := check{rung: 1, id: "typecheck", parser: "tsc"}
+	if built {
+		c.rung = 2
+	}
+	hasConfig := func(dir string) bool { return n.has(dir, "tsconfig.json") }
+	nested := n.split() && slices.ContainsFunc(n.members, func(dir string) bool { return dir != n.dir && hasConfig(dir) })
+	uncovered := slices.ContainsFunc(n.members, func(dir string) bool { return !hasConfig(dir) && n.has(dir, "**/*.{ts,tsx,mts,cts}") })
+	if hasConfig(n.dir) && (!nested || uncovered) {
+		whole := c
+		whole.run = n.bin(n.compiler()) + n.compilerFlags(n.dir) + " ."
+		if nested {
+			whole.id = "typecheck-top"
+		}
+		n.addWhole(whole)
+	}
+	if !nested {
+		return
+	}
+	program := n.bin(n.compiler())
+	if n.manager == "pnpm" && strings.HasPrefix(program, "node_modules") && !n.top().uses("typescript", "tsc") {
+		program = onePackage + "/" + program // pnpm does not hoist it
+	}
+	c.run = program + n.compilerFlags(n.members...) + " " + onePackage
+	if !n.everyMember(hasConfig) {
+		c.run = "test ! -f " + onePackage + "/tsconfig.json || " + c.run
+	}
+	n.addScoped(c)
+}
+
+func (n *node) compiler() string {
+	if n.top().uses("vue-tsc", "vue-tsc") {
+		return "vue-tsc"
+	}
+	return "tsc"
+}
+
+// compilerFlags chooses build mode for projects with references: with -p, tsc
+// would trust stale output of theirs, or check nothing at all.
+func (n *node) compilerFlags(dirs ...string) string {
+	references := regexp.MustCompile(`"references"\s*:\s*\[\s*[^\]\s]`)
+	if !slices.ContainsFunc(dirs, func(dir string) bool { return references.MatchString(n.read(dir, "tsconfig.json")) }) {
+		return " --pretty false --noEmit -p"
+	}
+	return " -b --pretty false"
+}
+
+// A runner is a test runner whose report can be parsed.
+type runner struct {
+	name, flags, parser string
+	settings            string
+}
+
+func (n *node) addTests() {
+	for _, r := range []runner{
+		{"vitest", " run --reporter=json --outputFile={report} --passWithNoTests", "vitest-json", "{vitest,vite}.{config,workspace}.*"},
+		{"jest", " --ci --json --outputFile={report} --passWithNoTests", "jest-json", "jest.config.*"},
+	} {
+		if n.testsWith(r) {
+			n.addRunner(r)
+			return
+		}
+	}
+	n.addScript(2, "test", "test")
+}
+
+// testsWith reports whether one runner covers every package's tests.
+func (n *node) testsWith(r runner) bool {
+	uses := func(m packageJSON) bool { return m.uses(r.name, r.name) }
+	if !n.split() {
+		return uses(n.top()) && !runsOther(n.top().Scripts["test"], r.name)
+	}
+	return !n.someMember(func(m packageJSON) bool { return runsOther(m.Scripts["test"], r.name) }) &&
+		(uses(n.top()) || n.everyMember(func(dir string) bool { return uses(n.manifests[dir]) }))
+}
+
+// runsOther reports whether a test script starts some other test runner.
+func runsOther(script, name string) bool {
+	return slices.ContainsFunc(strings.Fields(script), func(word string) bool {
+		return word != name && slices.Contains([]string{"vitest", "jest", "mocha", "ava", "tap", "uvu", "--test", "react-scripts", "ng", "karma"}, word)
+	})
+}
+
+func (n *node) addRunner(r runner) {
+	before, after := scriptSettings(n.top().Scripts["test"], r.name)
+	c := check{rung: 2, id: "test", run: before + n.bin(r.name) + r.flags + after, parser: r.parser}
+	if !n.split() {
+		n.addWhole(n.managed(c))
+		return
+	}
+	whole := c.run
+	if strays := n.strays(nodeTests); strays != "" && n.top().uses(r.name, r.name) && !slices.Contains(n.members, n.dir) {
+		n.add(n.managed(check{rung: 3, id: "test-shared", run: whole + " " + strays, parser: r.parser, why: "Tests outside the packages may use any of them."}))
+	}
+	ownSettings := slices.ContainsFunc(n.members, func(dir string) bool {
+		return dir != n.dir && (n.has(dir, r.settings) || strings.Contains(n.read(dir, "package.json"), `"jest": {`))
+	})
+	if n.top().uses(r.name, r.name) && (!ownSettings || n.listsProjects(r)) {
+		c.run = whole + " " + allPackages + "/"
+	} else {
+		c.run = "cd " + onePackage + " && " + n.exec(r.name) + r.flags
+	}
+	n.addScoped(n.managed(c))
+}
+
+// listsProjects reports whether the runner's settings at the top of a workspace
+// take in those of its members.
+func (n *node) listsProjects(r runner) bool {
+	return slices.ContainsFunc(n.matching(below(n.dir, r.settings)), func(file string) bool {
+		return strings.Contains(file, ".workspace.") || strings.Contains(n.read(file), "projects")
+	})
+}
+
+// scriptSettings returns the variables and the settings file with which a
+// script starts a runner, since its tests may not pass without them.
+func scriptSettings(script, name string) (before, after string) {
+	match := regexp.MustCompile(`((?:\w+=[\w./=-]+ +)*)` + name + `\b([^&|;]*)`).FindStringSubmatch(script)
+	if match == nil {
+		return "", ""
+	}
+	return match[1], regexp.MustCompile(` (--config|-c)[ =][\w./-]+`).FindString(match[2])
+}

@@ -1,0 +1,150 @@
+package scaffold
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/stairwell/stairwell/internal/text"
+)
+
+// SchemaURL is where editors find the JSON Schema of checks.yaml.
+const SchemaURL = "https://raw.githubusercontent.com/stairwell/stairwell/main/docs/checks.schema.json"
+
+// YAML returns the draft as a commented checks.yaml.
+func (d *Draft) YAML() []byte {
+	var w writer
+	w.line(0, "# yaml-language-server: $schema="+SchemaURL)
+	w.line(0, "# A rung runs only when those before it pass. `checks plan` shows what a change selects.")
+	w.line(0, "version: 1")
+	if d.Tolerate != "" {
+		w.line(0, "\n# "+text.Line(d.Tolerate))
+		w.line(0, "preexisting: tolerate")
+	}
+	if len(d.setup)+len(d.copy) > 0 {
+		w.line(0, "\n# For a second checkout, which tells new findings from old.")
+		w.field(0, "setup", strings.Join(d.setup, " && "))
+		w.list(0, "copy", d.copy)
+	}
+	if len(d.ignore) > 0 {
+		w.line(0, "\n# No code names these. Any other file outside the packages selects them all.")
+		w.list(0, "ignore", d.ignore)
+	}
+	w.line(0, "\nrungs:")
+	for i, id := range d.Rungs() {
+		if i > 0 {
+			w.line(0, "")
+		}
+		w.rung(id)
+		for _, c := range d.checks {
+			if c.rung == id {
+				w.check(c)
+			}
+		}
+	}
+	if len(d.schemas) > 0 {
+		w.line(0, "\n# After a schema changes, stale generated code is the likeliest fault.")
+		w.line(0, "triggers:\n  - require_rung: 3")
+		w.list(4, "when_paths", d.schemas)
+	}
+	if len(d.generated) > 0 {
+		w.line(0, "\n# An agent that edits these by hand is sent to their source.")
+		w.line(0, "generated:\n  - paths: "+flow(d.generated))
+		w.list(4, "from", d.schemas)
+	}
+	return []byte(w.String())
+}
+
+type writer struct{ strings.Builder }
+
+func (w *writer) line(indent int, s string) { w.WriteString(strings.Repeat(" ", indent) + s + "\n") }
+
+func (w *writer) field(indent int, key, value string) {
+	if value != "" {
+		w.line(indent, key+": "+scalar(value))
+	}
+}
+
+func (w *writer) list(indent int, key string, values []string) {
+	if len(values) > 0 {
+		w.line(indent, key+": "+flow(values))
+	}
+}
+
+func (w *writer) rung(id int) {
+	r := []struct {
+		seconds int
+		purpose string
+	}{
+		{120, "Lint and compile what changed."},
+		{600, "Test what changed."},
+		{1200, "What the change may have broken further away."},
+		{3600, "For CI. It runs only when --rungs names it."},
+	}[id-1]
+	w.line(2, "# "+r.purpose)
+	w.line(2, fmt.Sprintf("- id: %d\n    budget_s: %d\n    checks:", id, r.seconds))
+}
+
+func (w *writer) check(c check) {
+	if c.why != "" {
+		w.line(6, "# "+c.why)
+	}
+	w.field(6, "- id", c.id)
+	w.field(8, "uses", c.uses)
+	w.field(8, "run", c.run)
+	w.field(8, "parser", c.parser)
+	w.field(8, "pattern", c.pattern)
+	w.list(8, "files", c.files)
+	if len(c.files) > 0 || containsAny(c.run, "_package", "{reverse_deps}") {
+		w.field(8, "graph", c.graph)
+	}
+	if c.dir != "." {
+		w.field(8, "dir", c.dir)
+	}
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(c.env)) {
+		pairs = append(pairs, name+": "+quoted(c.env[name]))
+	}
+	if len(pairs) > 0 {
+		w.line(8, "env: {"+strings.Join(pairs, ", ")+"}")
+	}
+	w.field(8, "fail_on", c.failOn)
+	if c.exclusive {
+		w.line(8, "exclusive: true")
+	}
+}
+
+var plainScalar = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\.venv/|[a-zA-Z(])[ -~]*[^ :]$`)
+})
+
+// scalar writes a string so that YAML reads the same one back.
+func scalar(s string) string {
+	keyword := slices.Contains([]string{"true", "false", "null", "yes", "no", "on", "off"}, strings.ToLower(s))
+	if plainScalar().MatchString(s) && !keyword && !containsAny(s, ": ", " #") && strconv.CanBackquote(s) && !strings.HasSuffix(s, "\t") {
+		return s
+	}
+	return quoted(s)
+}
+
+func quoted(s string) string {
+	if strings.Contains(s, `\`) && !strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return "'" + strings.ReplaceAll(s, "'", "''") + "'"
+	}
+	return strconv.Quote(s) // YAML has all of Go's escapes
+}
+
+func flow(values []string) string {
+	items := make([]string, len(values))
+	for i, value := range values {
+		items[i] = quoted(value)
+	}
+	if line := strings.Join(items, ", "); len(line) < 100 {
+		return "[" + line + "]"
+	}
+	return "[\n        " + strings.Join(items, ",\n        ") + "]"
+}
