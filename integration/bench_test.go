@@ -45,7 +45,7 @@ func BenchmarkThreeAttempts(b *testing.B) {
 		} {
 			p.Write(files{library: original})
 			p.edit(library, "previous(n) * 2", attempt.body)
-			timed("checks", func() { require.Equal(b, attempt.rung, p.run(attempt.verdict, "--no-cache").stoppedAt()) })
+			timed("checks", func() { require.Equal(b, attempt.rung, p.run(attempt.verdict, "--no-cache").StoppedAt()) })
 			for name, script := range map[string]string{"whole": whole, "fail-fast": pipeline} {
 				timed(name, func() {
 					r := p.exec("sh", "-c", script)

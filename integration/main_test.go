@@ -108,7 +108,7 @@ func (p *project) story(t *testing.T, name string, tell func(t *testing.T, p *pr
 
 // An outcome is the report of one "checks run".
 type outcome struct {
-	staircase.Report
+	*staircase.Report
 	tb  testing.TB
 	raw result
 }
@@ -152,5 +152,3 @@ func readFile(tb testing.TB, name string) string {
 	require.NoError(tb, err)
 	return string(data)
 }
-
-func (o outcome) stoppedAt() int { return o.StoppedAt() }
