@@ -70,6 +70,10 @@ func (c Command) batches(t *shell.Template, s Scope) []batch {
 			for _, pkg := range all[shell.ChangedPackages] {
 				batches = append(batches, b.with(shell.ChangedPackage, []string{pkg}).split(t)...)
 			}
+		case t.Uses(shell.DependentPackage):
+			for _, pkg := range all[shell.ReverseDeps] {
+				batches = append(batches, b.with(shell.DependentPackage, []string{pkg}).split(t)...)
+			}
 		case items > 0 || len(b.values) == 0:
 			batches = append(batches, b.split(t)...)
 		}

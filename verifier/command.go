@@ -29,7 +29,8 @@ var ErrToolMissing = errors.New("a tool is missing")
 //	{changed_package}    one changed package; the command runs once for each
 //	{changed_packages}   the changed packages
 //	{reverse_deps}       their dependents
-//	{affected_packages}  both
+//	{dependent_package}  one dependent; the command runs once for each
+//	{affected_packages}  the changed packages and their dependents
 //	{report}             a fresh file for the tool's report
 //	{base}               the base commit
 //
@@ -73,6 +74,8 @@ func (c Command) template() (*shell.Template, error) {
 		return nil, errors.New("the command has no parser")
 	case c.Dir != "" && !filepath.IsLocal(c.Dir):
 		return nil, fmt.Errorf("the directory %q is not inside the repository", c.Dir)
+	case t.Uses(shell.ChangedPackage) && t.Uses(shell.DependentPackage):
+		return nil, errors.New("the command has both {changed_package} and {dependent_package}; make it two checks")
 	case c.Report != "" && t.Uses(shell.Report):
 		return nil, errors.New("the command has both {report} and a report file; keep one")
 	}
@@ -88,7 +91,7 @@ func (c Command) Needs() Needs {
 	needs := Needs{
 		Files:      t.Uses(shell.ChangedFiles),
 		Packages:   t.Uses(shell.ChangedPackage, shell.ChangedPackages, shell.AffectedPackages),
-		Dependents: t.Uses(shell.ReverseDeps, shell.AffectedPackages),
+		Dependents: t.Uses(shell.ReverseDeps, shell.DependentPackage, shell.AffectedPackages),
 	}
 	if perModule(t) {
 		needs.Graph = "go"

@@ -15,6 +15,7 @@ const (
 	ChangedPackage   = "changed_package"
 	ChangedPackages  = "changed_packages"
 	ReverseDeps      = "reverse_deps"
+	DependentPackage = "dependent_package"
 	AffectedPackages = "affected_packages"
 	Report           = "report"
 	Base             = "base"
@@ -22,11 +23,13 @@ const (
 
 // Placeholders returns every placeholder's name.
 func Placeholders() []string {
-	return []string{ChangedFiles, ChangedPackage, ChangedPackages, ReverseDeps, AffectedPackages, Report, Base}
+	return []string{ChangedFiles, ChangedPackage, ChangedPackages, ReverseDeps, DependentPackage, AffectedPackages, Report, Base}
 }
 
 // IsList reports whether a placeholder stands for any number of words.
-func IsList(name string) bool { return name != ChangedPackage && name != Report && name != Base }
+func IsList(name string) bool {
+	return !slices.Contains([]string{ChangedPackage, DependentPackage, Report, Base}, name)
+}
 
 // A Template is a parsed command.
 type Template struct {
