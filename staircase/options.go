@@ -2,6 +2,7 @@ package staircase
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/stairwell/stairwell/diag"
@@ -23,6 +24,10 @@ type Options struct {
 	Guard bool     // run the guards
 	Waive []string // fingerprints of guards' findings that a person accepts
 
+	// Review is the verdict when the checks pass and a guard wants a person to
+	// look: Passed, Failed or, by default, Review.
+	Review Verdict
+
 	Attribute bool // label origins even when the verdict does not need them
 	KeepGoing bool // climb on after a rung fails
 	NoCache   bool // neither reuse nor store results
@@ -37,8 +42,8 @@ type Options struct {
 	// Task carries what a repair loop knows from earlier attempts.
 	Task *TaskContext
 
-	// Slots limits how many checks run at once. The default is a limit of its
-	// own for each climb.
+	// Slots limits how many checks run at once. By default all of a rung's
+	// checks do.
 	Slots Slots
 
 	// Progress is told of each step, one call at a time.
@@ -52,11 +57,35 @@ type Repair struct {
 	Test  string `json:"test,omitempty"`
 }
 
+// covers reports whether d is one of the findings to repair.
+func (r Repair) covers(d *diag.Diagnostic) bool {
+	return r.Check != "" && d.Check == r.Check && (r.Test == "" || r.names(d.Test))
+}
+
+// names reports whether test is the one to repair, or one of its subtests.
+func (r Repair) names(test string) bool {
+	rest, ok := strings.CutPrefix(test, r.Test)
+	return ok && (rest == "" || rest[0] == '/' || rest[0] == '[')
+}
+
 // TaskContext is what a repair loop adds to a climb. In a task, findings are
 // always attributed, a timeout or crash is tried on the base to see whose fault
 // it is, and a pass is reused on an identical tree.
 type TaskContext struct {
 	ID string // tells this task's stored passes from another's
+
+	// Opening marks the climb before the agent's first turn. It follows no
+	// triggers and attributes nothing, and if the tree equals the base, its
+	// results are stored as baselines.
+	Opening bool
+
+	// Clean names the checks that the opening climb passed on the whole tree,
+	// whose findings are therefore new.
+	Clean []string
+
+	// CompareOpaque also runs the base when a finding is opaque, to set
+	// CheckReport.SameOnBase.
+	CompareOpaque bool
 
 	// Tree is a snapshot of the working tree that was taken just now, if the
 	// caller has one.

@@ -1,7 +1,12 @@
 package staircase
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/versioned"
 	"github.com/stairwell/stairwell/verifier"
 )
 
@@ -15,6 +20,9 @@ const (
 
 	// RuleCrash marks a timeout or crash that the base does not have.
 	RuleCrash = "crash"
+
+	// RuleNotRun marks a test that was to be repaired and did not pass.
+	RuleNotRun = "not-run"
 )
 
 // A Report is the result of a climb.
@@ -26,6 +34,8 @@ type Report struct {
 	Tree    Snapshot `json:"tree,omitempty"` // what was judged
 	Changed int      `json:"changed_files"`
 	Seconds float64  `json:"seconds"`
+
+	Repair Repair `json:"repair,omitzero"`
 
 	Rungs []RungReport `json:"rungs"` // in running order
 
@@ -41,6 +51,14 @@ type Report struct {
 
 	// Log is the file with the full output of the checks that did not pass.
 	Log string `json:"log,omitempty"`
+
+	// After is the tree that the checks left, if they changed it.
+	After Snapshot `json:"tree_after,omitempty"`
+
+	// Change and Limits are what is needed to render a payload. They are not
+	// stored, and Change can be read only while the workspace is open.
+	Change diff.Change `json:"-"`
+	Limits diag.Limits `json:"-"`
 }
 
 // A RungReport is the result of one rung.
@@ -67,10 +85,14 @@ type CheckReport struct {
 	Incomplete bool `json:"incomplete,omitempty"` // findings may be missing
 	Flaky      bool `json:"flaky,omitempty"`      // it both failed and passed on this tree
 
+	// SameOnBase is set when an opaque failure has the very same output on the
+	// base. It still blocks, as that output may hide something new.
+	SameOnBase bool `json:"same_on_base,omitempty"`
+
 	// Tests is nil for a check that runs no tests.
 	Tests *TestCounts `json:"tests,omitempty"`
 
-	// FailedTests is for the next attempt to run first.
+	// FailedTests holds the tests that block, for the next attempt to run first.
 	FailedTests []verifier.TestRun `json:"-"`
 }
 
@@ -139,4 +161,44 @@ func (r *Report) Troubles() []string {
 		}
 	}
 	return troubles
+}
+
+// Payload returns the report as an agent should read it. While anything that
+// the change introduced blocks, what the base already had is only counted.
+func (r *Report) Payload() diag.Payload {
+	p := diag.Payload{Diagnostics: r.Diagnostics, Change: r.Change, Limits: r.Limits, Log: r.Log}
+	old := func(d diag.Diagnostic) bool {
+		return d.Blocking && d.Origin == diag.Preexisting && !r.Repair.covers(&d)
+	}
+	if slices.ContainsFunc(r.Diagnostics, old) && len(r.Own()) > 0 {
+		p.Diagnostics = slices.Clone(r.Diagnostics)
+		for i, d := range p.Diagnostics {
+			p.Diagnostics[i].Blocking = d.Blocking && !old(d)
+		}
+	}
+	return p
+}
+
+// Own returns the blocking findings that are the change's to fix: all but
+// those that the base already has and that are not under repair.
+func (r *Report) Own() []diag.Diagnostic {
+	var own []diag.Diagnostic
+	for i := range r.Diagnostics {
+		if d := &r.Diagnostics[i]; d.Blocking && (d.Origin != diag.Preexisting || r.Repair.covers(d)) {
+			own = append(own, *d)
+		}
+	}
+	return own
+}
+
+// ReadReport opens a report that was stored as JSON.
+func ReadReport(data []byte) (Report, error) {
+	var r Report
+	if err := versioned.Unmarshal(data, "report", ReportVersion, &r); err != nil {
+		return Report{}, err
+	}
+	if r.Verdict == "" {
+		return Report{}, errors.New("the report has no verdict; it should be the output of checks run --format json")
+	}
+	return r, nil
 }

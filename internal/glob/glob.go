@@ -45,3 +45,19 @@ func clean(pattern string) string {
 	}
 	return pattern
 }
+
+// MatchName matches a name that is not a path, such as a test's. Only "*" is
+// special, and it spans anything: test names are full of brackets and slashes.
+func MatchName(pattern, name string) bool {
+	parts := strings.Split(pattern, "*")
+	rest, ok := strings.CutPrefix(name, parts[0])
+	if len(parts) == 1 {
+		return ok && rest == ""
+	}
+	for _, part := range parts[1 : len(parts)-1] {
+		if ok {
+			_, rest, ok = strings.Cut(rest, part)
+		}
+	}
+	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
+}

@@ -1,0 +1,196 @@
+package staircase
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sourcegraph/conc/panics"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/glob"
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// An outcome is one selected check, and what came of it.
+type outcome struct {
+	selection
+	rung   Rung
+	budget time.Duration
+
+	ran      bool // as opposed to being skipped or reused
+	result   verifier.Result
+	elapsed  time.Duration
+	reuseKey string
+
+	report    CheckReport
+	announced Status
+}
+
+// clean reports a run that passes without any help from the base.
+func (o *outcome) clean() bool {
+	return o.err == nil && !o.result.Incomplete && !blocks(o.result.Diagnostics)
+}
+
+func blocks(findings []diag.Diagnostic) bool {
+	for i := range findings {
+		if findings[i].Blocking {
+			return true
+		}
+	}
+	return false
+}
+
+type timeoutError struct{ budget time.Duration }
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("timed out: the rung's budget is %s", e.budget)
+}
+
+// withBudget starts the clock on what is left of a budget. A budget of 0 is none.
+func withBudget(ctx context.Context, budget, spent time.Duration) (context.Context, context.CancelFunc) {
+	if budget <= 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, budget-spent, timeoutError{budget})
+}
+
+func (c *climb) input(o *outcome) verifier.Input {
+	in := verifier.Input{Dir: c.ws.Dir(), Scope: o.scope, Change: c.change, Base: string(c.base), CacheDir: c.cacheDir}
+	if c.options.Task != nil {
+		in.Failed = c.options.Task.Failed
+	}
+	return in
+}
+
+func (c *climb) acquire(ctx context.Context, exclusive bool) (release func(), err error) {
+	if c.options.Slots == nil {
+		return func() {}, ctx.Err()
+	}
+	return c.options.Slots.Acquire(ctx, exclusive)
+}
+
+// runCheck fills in an outcome's result. It runs beside the rung's other checks.
+func (c *climb) runCheck(ctx context.Context, o *outcome, spent time.Duration) {
+	defer func() {
+		// A failure is announced only once it has been compared with the base.
+		if o.clean() {
+			o.report.Status = o.plainStatus()
+			c.announce(o)
+		}
+	}()
+	if o.err != nil || !o.runs || c.reuse(o) {
+		return
+	}
+	release, err := c.acquire(ctx, o.check.Exclusive)
+	if err != nil {
+		o.err = err
+		return
+	}
+	defer release()
+	c.emit(Event{Kind: CheckStarted, Rung: o.rung.ID(), Check: o.check.ID, Detail: o.why})
+	started := time.Now()
+	ctx, cancel := withBudget(ctx, o.budget, spent)
+	defer cancel()
+
+	in := c.input(o)
+	in.Log = c.log.writer(o.check.ID)
+	o.ran = true
+	o.result, o.err = c.verify(ctx, o.check, in, c.change.After)
+	for try := 0; try < o.check.Retries && !o.clean() && !errors.Is(o.err, verifier.ErrToolMissing); try++ {
+		if _, files, err := c.rewrites(ctx, c.current()); err != nil || len(files) > 0 || ctx.Err() != nil {
+			break // a second run would judge what the first one wrote
+		}
+		again := outcome{}
+		again.result, again.err = c.verify(ctx, o.check, in, c.change.After)
+		if again.err == nil || o.err != nil { // a rerun that could not finish does not undo a failure
+			o.result, o.err, o.report.Flaky = again.result, again.err, again.clean()
+		}
+	}
+	o.elapsed = time.Since(started)
+}
+
+// verify calls a verifier and completes its findings. Tree holds the files in in.Dir.
+func (c *climb) verify(ctx context.Context, check Check, in verifier.Input, tree diff.Tree) (result verifier.Result, err error) {
+	if panicked := panics.Try(func() { result, err = check.Verifier.Verify(ctx, in) }); panicked != nil {
+		return verifier.Result{}, panicked.AsError()
+	}
+	if cause := context.Cause(ctx); err != nil && cause != nil && !errors.Is(err, cause) {
+		err = fmt.Errorf("%w: %w", cause, err)
+	}
+	if _, fresh := check.Verifier.(verifier.Command); !fresh {
+		// A verifier may hand out the same findings again.
+		result.Diagnostics, result.Suppressed = slices.Clone(result.Diagnostics), slices.Clone(result.Suppressed)
+	}
+	for _, findings := range [][]diag.Diagnostic{result.Diagnostics, result.Suppressed} {
+		c.identify(findings, check.ID, tree, in.Dir)
+	}
+	result.MarkBlocking(check.FailOn)
+	if err == nil && result.Failed && len(result.Diagnostics) == 0 {
+		err = errors.New("the check failed, and no finding explains it")
+	}
+	result.Incomplete = result.Incomplete || err != nil
+	for i := range result.Diagnostics {
+		if d := &result.Diagnostics[i]; d.Test != "" && c.isFlaky(d.Test) && !c.options.Repair.covers(d) {
+			d.Blocking, d.Excused = false, "the test is listed as flaky"
+		}
+	}
+	return result, err
+}
+
+func (c *climb) identify(findings []diag.Diagnostic, check string, tree diff.Tree, root string) {
+	for i := range findings {
+		findings[i].Check, findings[i].Origin = check, ""
+	}
+	diag.Identify(findings, tree, root)
+	c.masker.Diagnostics(findings)
+}
+
+// isFlaky matches a test, or the test that it is a subtest of.
+func (s *Staircase) isFlaky(test string) bool {
+	return slices.ContainsFunc(s.Flaky, func(pattern string) bool {
+		return glob.MatchName(pattern, test) || glob.MatchName(pattern+"/*", test)
+	})
+}
+
+func (o *outcome) plainStatus() Status {
+	switch {
+	case blocks(o.result.Diagnostics):
+		return StatusFailed
+	case o.err != nil:
+		return StatusUnverified
+	case !o.runs || o.result.Skipped != "":
+		return StatusSkipped
+	}
+	return StatusPassed
+}
+
+func (c *climb) announce(o *outcome) {
+	o.announced = o.report.Status
+	detail := ""
+	switch {
+	case o.announced == StatusSkipped:
+		detail = o.skipped()
+	case o.announced == StatusUnverified:
+		detail, _, _ = strings.Cut(o.report.Error, "\n")
+	case o.report.Cached:
+		detail = "cached"
+	case o.report.Flaky:
+		detail = "flaky"
+	case len(o.result.Diagnostics) > 0:
+		detail = text.Count(len(o.result.Diagnostics), "finding")
+	}
+	c.emit(Event{Kind: CheckEnded, Rung: o.rung.ID(), Check: o.check.ID, Status: o.announced, Elapsed: o.elapsed, Detail: detail})
+}
+
+func (o *outcome) skipped() string {
+	if !o.runs {
+		return o.why
+	}
+	return o.result.Skipped
+}

@@ -1,0 +1,189 @@
+package staircase
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/internal/secret"
+)
+
+// Climb judges the change in a workspace. It starts at the lowest rung, and
+// runs a rung only when all before it have passed.
+//
+// A check that fails or cannot run is part of the report, not an error. The
+// error is for bad options, a workspace that cannot be read, and a cancelled
+// context; the report beside it is then never a pass.
+func (s *Staircase) Climb(ctx context.Context, ws Workspace, o Options) (Report, error) {
+	started := time.Now()
+	c := &climb{Staircase: s, ws: ws, options: o, masker: secret.New()}
+	c.report = Report{
+		Version: ReportVersion, Verdict: Unverified, Limits: s.Payload, Repair: o.Repair,
+		Rungs: []RungReport{}, Diagnostics: []diag.Diagnostic{},
+	}
+	err := c.run(ctx)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		c.report.Error = c.masker.Mask(err.Error())
+	}
+	c.conclude()
+	c.report.Seconds = seconds(time.Since(started))
+	return c.report, err
+}
+
+// A climb is one call of [Staircase.Climb].
+type climb struct {
+	*Staircase
+	subject
+	ws      Workspace
+	options Options
+	masker  secret.Masker
+
+	planner  *planner
+	past     *past // the base
+	log      *log
+	results  store
+	cacheDir string
+
+	report   Report
+	outcomes []*outcome
+	progress sync.Mutex
+}
+
+func (c *climb) run(ctx context.Context) error {
+	if err := c.Validate(c.options); err != nil {
+		return err
+	}
+	var err error
+	if c.subject, err = c.look(ctx, c.ws, c.options); err != nil {
+		return err
+	}
+	c.report.Base, c.report.Tree, c.report.Change, c.report.Changed = c.base, c.tree, c.change, len(c.change.Files)
+	c.admit()
+
+	shared, own := c.ws.StateDirs()
+	if own != "" {
+		c.cacheDir = filepath.Join(own, "cache")
+		if !c.options.NoCache {
+			c.results = store{shared: shared, own: own}
+		}
+	}
+	c.log = newLog(own, c.masker)
+	defer func() { c.report.Log = c.log.close() }()
+	c.planner = c.newPlanner(c.change, c.options, c.cacheDir)
+	c.past = &past{climb: c, snapshot: c.base, change: c.change}
+	defer c.past.release()
+
+	halted := ""
+	if c.report.Error != "" {
+		halted = "the change cannot be verified here"
+	} else if c.options.Guard && !c.guardChange(ctx) && !c.options.KeepGoing {
+		halted = "the guards did not pass"
+	}
+	ids, _ := c.order(c.planner.touched, c.options)
+	for _, id := range ids {
+		if halted != "" {
+			c.skipRung(c.rung(id), halted)
+			continue
+		}
+		status, err := c.climbRung(ctx, c.rung(id))
+		switch {
+		case err != nil:
+			return err
+		case ctx.Err() != nil:
+			halted = "cancelled"
+		case (status == StatusFailed || status == StatusUnverified) && !c.options.KeepGoing:
+			halted = fmt.Sprintf("rung %d did not pass", id)
+		}
+	}
+	if c.options.Guard && halted == "" && c.report.StoppedAt() == 0 {
+		c.guardResults(ctx)
+	}
+	c.rememberPasses()
+	return nil
+}
+
+// admit checks what must hold before any check is worth running.
+func (c *climb) admit() {
+	if c.noBase != nil {
+		c.options.All = true
+		switch {
+		case c.options.Guard:
+			c.report.Error = "the guards need a base to compare with, and " + c.noBase.Error()
+		case c.Tolerate:
+			c.report.Error = "preexisting: tolerate needs a base to compare with, and " + c.noBase.Error()
+		default:
+			c.note(c.noBaseNote())
+		}
+	}
+	switch image := cmp.Or(c.options.Image, os.Getenv("CHECKS_IMAGE")); {
+	case c.Image == "" || c.Image == image:
+	case image == "":
+		c.note("image parity is unchecked: CHECKS_IMAGE is not set, and the checks are meant to run in " + c.Image)
+	default:
+		c.report.Error = fmt.Sprintf("the checks are meant to run in the image %s, but CHECKS_IMAGE is %s", c.Image, image)
+	}
+}
+
+func (c *climb) note(note string) {
+	if note = c.masker.Mask(note); !slices.Contains(c.report.Notes, note) {
+		c.report.Notes = append(c.report.Notes, note)
+	}
+}
+
+func (c *climb) emit(e Event) {
+	if c.options.Progress != nil {
+		c.progress.Lock()
+		defer c.progress.Unlock()
+		c.options.Progress(e)
+	}
+}
+
+// add takes over a list of findings, without copying it if it is the first.
+func (c *climb) add(findings []diag.Diagnostic) {
+	if len(c.report.Diagnostics) == 0 && len(findings) > 0 {
+		c.report.Diagnostics = findings
+	} else {
+		c.report.Diagnostics = append(c.report.Diagnostics, findings...)
+	}
+}
+
+// conclude orders the findings and gives the verdict.
+func (c *climb) conclude() {
+	r := &c.report
+	r.Verdict = Passed
+	if len(r.Troubles()) > 0 {
+		r.Verdict = Unverified
+	}
+	order := diag.Order{Change: c.change}
+	for i := range r.Diagnostics {
+		d := &r.Diagnostics[i]
+		switch {
+		case d.Blocking:
+			r.Verdict = Failed
+		case r.Verdict == Passed && asksForReview(d):
+			r.Verdict = cmp.Or(c.options.Review, Review)
+		}
+		if order.Rank == nil && c.usedPackages() && path.Dir(d.File) != path.Dir(r.Diagnostics[0].File) {
+			order.Rank = c.planner.index.Rank
+		}
+	}
+	diag.Sort(r.Diagnostics, order)
+}
+
+// usedPackages tells whether a package graph is loaded already. Loading one
+// only to order findings would cost more than it gives.
+func (c *climb) usedPackages() bool {
+	return slices.ContainsFunc(c.outcomes, func(o *outcome) bool { return len(o.scope.Packages)+len(o.scope.Dependents) > 0 })
+}
+
+func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }

@@ -1,0 +1,140 @@
+package staircase
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// A Plan is what a climb would run if every rung passed, and why.
+type Plan struct {
+	Version int        `json:"version"`
+	Base    Snapshot   `json:"base,omitempty"`
+	Changed []string   `json:"changed"` // the touched paths that are not ignored
+	Rungs   []RungPlan `json:"rungs"`   // in running order
+	Notes   []string   `json:"notes,omitempty"`
+}
+
+// A RungPlan is one rung of a [Plan].
+type RungPlan struct {
+	ID          int         `json:"id"`
+	BudgetS     float64     `json:"budget_s"`               // 0 means no deadline
+	TriggeredBy string      `json:"triggered_by,omitempty"` // the path that required it
+	Checks      []CheckPlan `json:"checks"`
+}
+
+// A CheckPlan is one check of a [Plan].
+type CheckPlan struct {
+	ID       string   `json:"id"`
+	Runs     bool     `json:"runs"`
+	Why      string   `json:"why"` // why it runs, or why not
+	Commands []string `json:"commands,omitempty"`
+
+	Scope verifier.Scope `json:"-"`
+}
+
+// Order returns the ids of the rungs on which something runs, in running order.
+func (p Plan) Order() []int {
+	var ids []int
+	for _, rung := range p.Rungs {
+		if slices.ContainsFunc(rung.Checks, func(c CheckPlan) bool { return c.Runs }) {
+			ids = append(ids, rung.ID)
+		}
+	}
+	return ids
+}
+
+// Check returns the plan of the check with the given id. That of a check on no
+// selected rung is the zero value, which does not run.
+func (p Plan) Check(id string) CheckPlan {
+	for _, rung := range p.Rungs {
+		if i := slices.IndexFunc(rung.Checks, func(c CheckPlan) bool { return c.ID == id }); i >= 0 {
+			return rung.Checks[i]
+		}
+	}
+	return CheckPlan{}
+}
+
+// Plan says what a climb would run for a change. It runs nothing, and reads
+// only the change's own trees.
+func (s *Staircase) Plan(c diff.Change, o Options) (Plan, error) {
+	if err := s.Validate(o); err != nil {
+		return Plan{}, err
+	}
+	p := s.newPlanner(c, o, "")
+	plan := Plan{Version: ReportVersion, Base: o.Since, Changed: p.touched}
+	ids, triggeredBy := s.order(p.touched, o)
+	for _, id := range ids {
+		selections := p.rung(s.rung(id))
+		rung := RungPlan{ID: id, BudgetS: budget(s.rung(id), selections).Seconds(), TriggeredBy: triggeredBy[id], Checks: []CheckPlan{}}
+		for _, sel := range selections {
+			if sel.err != nil {
+				return Plan{}, sel.err
+			}
+			check := CheckPlan{ID: sel.check.ID, Runs: sel.runs, Why: sel.why, Scope: sel.scope}
+			if e, ok := sel.check.Verifier.(verifier.Explainer); ok && sel.runs {
+				check.Commands = e.Explain(verifier.Input{Scope: sel.scope, Change: c, Base: string(o.Since)})
+			}
+			rung.Checks = append(rung.Checks, check)
+		}
+		plan.Rungs = append(plan.Rungs, rung)
+	}
+	return plan, nil
+}
+
+// Preview is [Staircase.Plan] for the change that [Staircase.Climb] would find
+// in a workspace.
+func (s *Staircase) Preview(ctx context.Context, ws Workspace, o Options) (Plan, error) {
+	sub, err := s.look(ctx, ws, o)
+	if err != nil {
+		return Plan{}, err
+	}
+	o.Since, o.All = sub.base, o.All || sub.noBase != nil
+	plan, err := s.Plan(sub.change, o)
+	if sub.noBase != nil {
+		plan.Notes = append(plan.Notes, sub.noBaseNote())
+	}
+	return plan, err
+}
+
+// A subject is the change under judgement.
+type subject struct {
+	base, tree Snapshot
+	change     diff.Change
+	noBase     *NoBaseError // if set, base is empty and every file counts as added
+}
+
+func (sub subject) noBaseNote() string {
+	return "checking everything, because " + sub.noBase.Error()
+}
+
+// look finds the base and snapshots the tree, side by side.
+func (s *Staircase) look(ctx context.Context, ws Workspace, o Options) (subject, error) {
+	sub := subject{base: o.Since}
+	if o.Task != nil {
+		sub.tree = o.Task.Tree
+	}
+	var g errgroup.Group
+	if sub.base == "" {
+		g.Go(func() (err error) {
+			if sub.base, err = ws.Base(ctx, cmp.Or(o.Base, s.Base)); errors.As(err, &sub.noBase) {
+				return nil
+			}
+			return err
+		})
+	}
+	var err error
+	if sub.tree == "" {
+		sub.tree, err = ws.Snapshot(ctx)
+	}
+	if err = cmp.Or(g.Wait(), err); err == nil {
+		sub.change, err = ws.Change(ctx, sub.base, sub.tree)
+	}
+	return sub, err
+}

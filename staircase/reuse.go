@@ -1,0 +1,181 @@
+package staircase
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc/iter"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/glob"
+	"github.com/stairwell/stairwell/internal/state"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// key names a result by its check, tool and scope, and by whatever the caller
+// adds for the tree. It is empty for a verifier that cannot be keyed.
+func (c *climb) key(check Check, in verifier.Input, parts ...string) string {
+	keyer, ok := check.Verifier.(verifier.Keyer)
+	if !ok || c.results == (store{}) {
+		return ""
+	}
+	tool := keyer.Key(in)
+	if tool == "" {
+		return ""
+	}
+	return state.Key(slices.Concat(
+		[]string{storeVersion, check.ID, string(check.FailOn), tool, scopeKey(in.Scope), c.Image, c.options.Repair.Check, c.options.Repair.Test},
+		c.Flaky, parts)...)
+}
+
+func scopeKey(s verifier.Scope) string {
+	parts := slices.Clone(s.Files)
+	for _, list := range [][]verifier.Package{s.Packages, s.Dependents} {
+		parts = append(parts, "")
+		for _, pkg := range list {
+			parts = append(parts, pkg.Dir)
+		}
+	}
+	if s.All {
+		parts = append(parts, "", "all")
+	}
+	return state.Key(parts...)
+}
+
+func (c *climb) baselineKey(check Check, base Snapshot, in verifier.Input) string {
+	parts := append([]string{"baseline", string(base)}, c.Copy...)
+	if setup, ok := c.Setup.(verifier.Keyer); ok {
+		parts = append(parts, setup.Key(in))
+	}
+	for _, name := range c.Copy {
+		parts = append(parts, c.hashFile(name))
+	}
+	return c.key(check, in, parts...)
+}
+
+// wholeKey names a check's result on all of a snapshot.
+func (c *climb) wholeKey(check Check, base Snapshot) string {
+	tree := c.ws.Tree(base)
+	in := verifier.Input{Dir: c.ws.Dir(), Base: string(base), Scope: verifier.Scope{All: true}, Change: diff.Change{Before: tree, After: tree}}
+	in.Scope.Files = append([]string{"whole", check.Dir, check.Graph}, check.Files...)
+	return c.baselineKey(check, base, in)
+}
+
+// reuse looks for an earlier pass: on the same inputs if the check names them,
+// or else on the same tree within the same task.
+func (c *climb) reuse(o *outcome) bool {
+	switch {
+	case c.results == (store{}):
+		return false
+	case len(o.check.Inputs) > 0:
+		if inputs, ok := c.hashInputs(o); ok {
+			o.reuseKey = c.key(o.check, c.input(o), "inputs", inputs)
+		}
+	case c.options.Task != nil && c.options.Task.ID != "":
+		o.reuseKey = c.key(o.check, c.input(o), "task", c.options.Task.ID, string(c.current()))
+	}
+	o.result, o.report.Cached = c.results.get(o.reuseKey)
+	return o.report.Cached
+}
+
+// storeResult is called only for a rung that ended and rewrote nothing.
+func (c *climb) storeResult(o *outcome) {
+	if !o.ran || o.err != nil {
+		return
+	}
+	if o.clean() && !o.report.Flaky && !o.result.Failed {
+		c.results.put(o.reuseKey, o.result)
+	}
+	if c.options.opening() && c.Tolerate && o.scope.All && len(c.change.Files) == 0 && c.base != "" {
+		c.results.put(c.wholeKey(o.check, c.base), o.result)
+	}
+}
+
+// hashInputs reads the files themselves rather than trusting sizes and times.
+// Manifests, lockfiles and tools' settings count without being listed.
+func (c *climb) hashInputs(o *outcome) (string, bool) {
+	paths, err := c.change.After.Paths()
+	if err != nil {
+		return "", false
+	}
+	inputs := slices.DeleteFunc(slices.Clone(paths), func(file string) bool {
+		return !glob.Match(o.check.Inputs, file) && !configuresTools(file)
+	})
+	// A pattern that is a plain path may name an ignored file, such as .env.
+	inputs = slices.Concat(inputs, o.scope.Files, o.check.Inputs)
+	for _, f := range c.change.Files {
+		if f.Kind != diff.Regular {
+			inputs = append(inputs, f.Path) // Paths leaves out links and submodules
+		}
+	}
+	hashes := iter.Map(inputs, func(file *string) string { return *file + c.hashFile(*file) })
+	if slices.ContainsFunc(c.change.Files, func(f diff.File) bool { return f.Kind == diff.Submodule }) || slices.Contains(paths, ".gitmodules") {
+		hashes = append(hashes, string(c.tree)) // only the tree knows a submodule's commit
+	}
+	return state.Key(hashes...), true
+}
+
+func (c *climb) hashFile(name string) string {
+	file := filepath.Join(c.ws.Dir(), filepath.FromSlash(name))
+	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+		if data, err := os.ReadFile(file); err == nil {
+			return state.Key(info.Mode().String(), string(data))
+		}
+	}
+	data, _ := c.change.After.ReadFile(name) // a missing file hashes as nothing
+	return string(data)
+}
+
+func configuresTools(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	for _, pattern := range []string{
+		".*", "*.lock", "*.lockb", "*-lock.*", "*.toml", "*.ini", "*.cfg", "*.conf", "*.config.*", "*config*.json", "*.gradle*",
+		"go.mod", "go.sum", "go.work*", "package.json", "npm-shrinkwrap.json", "pnpm-workspace.yaml", "biome.json*", "deno.json*",
+		"requirements*.txt", "constraints*.txt", "setup.py", "conftest.py", "makefile", "*.mk", "rust-toolchain", "pom.xml", "gemfile", "checks.yaml",
+	} {
+		if glob.MatchName(pattern, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// The passes on each tree are remembered, so that a later failure on the very
+// same tree can be called flaky.
+
+func (c *climb) passesFile() string {
+	return filepath.Join(c.results.own, "passes", state.Key(string(c.tree)))
+}
+
+func (o *outcome) passKey() string {
+	definition := ""
+	if command, ok := o.check.Verifier.(verifier.Command); ok {
+		definition = strings.Join(append([]string{command.Run, command.Dir, command.Version}, command.Env...), "\x00")
+	}
+	return state.Key(o.check.ID, string(o.check.FailOn), definition, scopeKey(o.scope))
+}
+
+func (c *climb) rememberPasses() {
+	var keys []string
+	for _, o := range c.outcomes {
+		if o.ran && o.clean() && len(o.result.Diagnostics) == 0 && o.report.Status == StatusPassed {
+			keys = append(keys, o.passKey())
+		}
+	}
+	var known []string
+	if keys == nil || c.results.own == "" || c.report.After != "" {
+		return
+	}
+	load(c.passesFile(), &known)
+	if keys = slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(known, key) }); len(keys) > 0 {
+		save(c.passesFile(), append(known, keys...), 32)
+	}
+}
+
+func (c *climb) passedBefore(o *outcome) bool {
+	var keys []string
+	return c.results.own != "" && c.report.After == "" && load(c.passesFile(), &keys) && slices.Contains(keys, o.passKey())
+}

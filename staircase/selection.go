@@ -1,0 +1,233 @@
+package staircase
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/glob"
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/verifier"
+	"github.com/stairwell/stairwell/verifier/scope"
+)
+
+// A planner decides which checks a change selects, and on what. It is asked one
+// rung at a time, so a climb that stops early never loads a package graph.
+type planner struct {
+	options Options
+	change  diff.Change // without the ignored paths
+	touched []string
+	index   *scope.Index
+}
+
+// A selection is one check and what it is to cover.
+type selection struct {
+	check Check
+	needs verifier.Needs
+	runs  bool
+	why   string
+	scope verifier.Scope
+	err   error
+}
+
+func (s *Staircase) newPlanner(c diff.Change, o Options, cacheDir string) *planner {
+	if len(s.Ignore) > 0 {
+		c.Files = withoutIgnored(c.Files, s.Ignore)
+	}
+	return &planner{
+		options: o, change: c, touched: c.Paths(),
+		index: scope.NewIndex(c, scope.Options{Declared: s.Packages, CacheDir: cacheDir}),
+	}
+}
+
+// withoutIgnored drops ignored changes. A move across the edge of what is
+// ignored still counts for its other end.
+func withoutIgnored(files []diff.File, ignore []string) []diff.File {
+	var kept []diff.File
+	for _, f := range files {
+		ignored := glob.Match(ignore, f.Path)
+		switch crosses := f.Status == diff.Renamed && ignored != glob.Match(ignore, f.OldPath); {
+		case crosses && ignored:
+			kept = append(kept, diff.File{Path: f.OldPath, OldPath: f.OldPath, Status: diff.Deleted, Kind: f.Kind})
+		case crosses:
+			kept = append(kept, diff.File{Path: f.Path, Status: diff.Added, Kind: f.Kind})
+		case !ignored:
+			kept = append(kept, f)
+		}
+	}
+	slices.SortFunc(kept, func(a, b diff.File) int { return strings.Compare(a.Path, b.Path) })
+	return kept
+}
+
+func (p *planner) rung(r Rung) []selection {
+	var selections []selection
+	for _, check := range r.Checks() {
+		selections = append(selections, p.check(check, p.options.All || p.options.Repair.Check == check.ID))
+	}
+	return selections
+}
+
+func budget(r Rung, selections []selection) time.Duration {
+	return r.Budget(slices.ContainsFunc(selections, func(s selection) bool {
+		return s.runs && (s.scope.All || s.scope.Widened != "")
+	}))
+}
+
+func (p *planner) check(check Check, all bool) selection {
+	sel := selection{check: check, scope: verifier.Scope{All: all}}
+	sel.needs = verifier.Needs{Files: true, Packages: true, Dependents: true}
+	scoper, scoped := check.Verifier.(verifier.Scoper)
+	if scoped {
+		sel.needs = scoper.Needs()
+	}
+	sel.needs.Graph = cmp.Or(check.Graph, sel.needs.Graph)
+	packages := sel.needs.Packages || sel.needs.Dependents
+
+	if sel.why, sel.runs, sel.err = p.selects(sel, all, scoped && packages); !sel.runs {
+		return sel
+	}
+	if sel.needs.Files && sel.err == nil {
+		sel.scope.Files, sel.err = p.files(check, all)
+	}
+	if packages && sel.err == nil {
+		sel.err = p.packages(&sel)
+	}
+	if sel.err != nil {
+		sel.err = fmt.Errorf("cannot work out what %s should cover: %w", check.ID, sel.err)
+	} else if scoped && (sel.needs.Files || packages) {
+		sel.runs, sel.why = sel.describe()
+	}
+	return sel
+}
+
+// selects applies a check's patterns.
+func (p *planner) selects(sel selection, all, usesPackages bool) (why string, runs bool, err error) {
+	patterns := sel.check.Files
+	switch {
+	case len(patterns) == 0 && all:
+		return "the scope is everything", true, nil
+	case len(patterns) == 0:
+		return "it always runs", true, nil
+	}
+	matches := func(path string) bool { return glob.Match(patterns, path) }
+	if i := slices.IndexFunc(p.touched, matches); i >= 0 {
+		return p.touched[i] + " changed", true, nil
+	}
+	if all {
+		paths, err := p.allPaths()
+		if err != nil || slices.ContainsFunc(paths, matches) {
+			return "the scope is everything", true, err
+		}
+		return "no file matches " + text.List(patterns, 3), false, nil
+	}
+	if usesPackages || sel.needs.Graph != "" {
+		if manifest := p.index.Selects(sel.needs.Graph); manifest != "" {
+			return manifest + " changed", true, nil
+		}
+	}
+	return "no changed file matches " + text.List(patterns, 3), false, nil
+}
+
+func (p *planner) allPaths() ([]string, error) {
+	if p.change.After == nil {
+		return nil, nil
+	}
+	return p.change.After.Paths()
+}
+
+// takes reports whether a file belongs in a check's scope.
+func (c Check) takes(file string) bool {
+	if len(c.Files) > 0 {
+		return glob.Match(c.Files, file)
+	}
+	return within(c.Dir, file)
+}
+
+func within(dir, name string) bool {
+	dir = path.Clean(dir)
+	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+}
+
+func (p *planner) files(check Check, all bool) ([]string, error) {
+	var files []string
+	if all {
+		paths, err := p.allPaths()
+		if err != nil {
+			return nil, err
+		}
+		files = slices.Clone(paths)
+	}
+	stoodIn := map[string]bool{} // files of one directory have the same stand-ins
+	for _, f := range p.change.Files {
+		if all || f.Kind != diff.Regular {
+			continue
+		}
+		if f.Status != diff.Deleted {
+			files = append(files, f.Path)
+		}
+		gone := f.Status == diff.Deleted || f.Status == diff.Renamed
+		if gone && check.takes(f.OldPath) && !stoodIn[path.Dir(f.OldPath)] {
+			stoodIn[path.Dir(f.OldPath)] = true
+			standIns, err := p.index.StandIns(f.OldPath)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, standIns...)
+		}
+	}
+	files = slices.DeleteFunc(files, func(file string) bool { return !check.takes(file) })
+	slices.Sort(files)
+	return slices.Compact(files), nil
+}
+
+func (p *planner) packages(sel *selection) error {
+	var found scope.Selection
+	if sel.scope.All {
+		found = p.index.All(sel.needs.Graph)
+	} else {
+		found = p.index.Affected(sel.needs.Graph, sel.needs.Dependents)
+		sel.scope.Widened = found.Widened
+	}
+	sel.scope.Packages, sel.scope.Dependents = found.Changed, found.Dependents
+	// A directory that holds no package, such as tools/, is only a place to run in.
+	inside := func(pkg verifier.Package) bool { return within(sel.check.Dir, pkg.Dir) }
+	if path.Clean(sel.check.Dir) != "." && slices.ContainsFunc(p.index.All(sel.needs.Graph).Changed, inside) {
+		outside := func(pkg verifier.Package) bool { return !inside(pkg) }
+		sel.scope.Packages = slices.DeleteFunc(slices.Clone(found.Changed), outside)
+		sel.scope.Dependents = slices.DeleteFunc(slices.Clone(found.Dependents), outside)
+	}
+	return found.Err
+}
+
+// describe says what a check's lists hold, and whether that is anything.
+func (sel selection) describe() (runs bool, why string) {
+	var have, lack []string
+	for _, list := range []struct {
+		needed bool
+		count  int
+		noun   string
+	}{
+		{sel.needs.Files, len(sel.scope.Files), "file"},
+		{sel.needs.Packages, len(sel.scope.Packages), "package"},
+		{sel.needs.Dependents, len(sel.scope.Dependents), "dependent"},
+	} {
+		if list.needed && list.count > 0 {
+			have = append(have, text.Count(list.count, list.noun))
+		} else if list.needed {
+			lack = append(lack, list.noun+"s")
+		}
+	}
+	switch {
+	case have == nil:
+		return false, "no " + strings.Join(lack, " or ") + " in scope"
+	case sel.scope.All:
+		return true, "everything: " + have[0]
+	case sel.scope.Widened != "":
+		return true, "every package, because " + sel.scope.Widened
+	}
+	return true, strings.Join(have, ", ")
+}
