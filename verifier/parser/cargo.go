@@ -61,13 +61,13 @@ func readCargo(r *run, data []byte) error {
 	finished := false
 	for line := range bytes.Lines(data) {
 		// What a test prints is never cargo's, whatever it looks like.
-		if tests.running() || !bytes.HasPrefix(line, []byte("{")) {
+		if tests.running() || !bytes.HasPrefix(skipBlank(line), []byte("{")) {
 			text, _ := cutLine(plain(line))
 			tests.read(text)
 			continue
 		}
 		var record cargoRecord
-		if err := json.Unmarshal(line, &record, options); err != nil && !finished {
+		if err := json.Unmarshal(skipBlank(line), &record, options); err != nil && !finished {
 			return unreadable(err)
 		}
 		switch record.Reason {

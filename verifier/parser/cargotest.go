@@ -106,6 +106,7 @@ func (c *cargoReader) addTests(tests *cargoTests) error {
 	if len(suites) != len(tests.binaries) { // a custom harness, or --quiet
 		suites = make([]string, len(tests.binaries))
 	}
+	anyPassed := false
 	for i, b := range tests.binaries {
 		first := len(c.Diagnostics)
 		for _, t := range b.tests {
@@ -127,6 +128,12 @@ func (c *cargoReader) addTests(tests *cargoTests) error {
 		if len(c.Diagnostics) > first && !containsAny(ending(c.out.Stderr), " target failed:", " targets failed:") {
 			c.Incomplete = true
 		}
+		anyPassed = anyPassed || !strings.Contains(b.result, ". 0 passed")
+	}
+	// Under --quiet passing tests have no names, and it would be wrong to say
+	// that none ran.
+	if anyPassed && len(c.Tests) == 0 {
+		c.Tests = nil
 	}
 	return nil
 }

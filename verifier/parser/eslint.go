@@ -56,7 +56,8 @@ func readESLint(r *run, data []byte) error {
 			return nil
 		})
 	})
-	if r.Skipped = ""; ignored > 0 && ignored == files && r.out.Exit == 0 {
+	r.checked = r.checked || ignored < files
+	if ignored > 0 && r.out.Exit == 0 {
 		r.Skipped = "ESLint ignores every file that it was given"
 	}
 	return err

@@ -10,8 +10,8 @@ import (
 
 // GNU reads lines of the form "file:line:column: severity: message [rule]" on
 // either stream, as gcc, clang, go vet, flake8 and shellcheck print them. The
-// column, the severity and the rule are optional. A note belongs to the finding
-// before it.
+// column, the severity and the rule are optional. A note without a rule belongs
+// to the finding before it.
 func GNU() verifier.Parser { return format(readGNU) }
 
 type gnuLine struct {
@@ -30,7 +30,7 @@ func readGNU(r *run, data []byte) error {
 			switch {
 			case !ok:
 				r.readGNUProse(line)
-			case f.severity == "note" && len(r.Diagnostics) > first:
+			case f.severity == "note" && f.rule == "" && len(r.Diagnostics) > first:
 				r.addGNUNote(&r.Diagnostics[len(r.Diagnostics)-1], f)
 			case strings.HasPrefix(f.message, "too many errors"):
 				r.Incomplete = true

@@ -183,15 +183,16 @@ func (r *run) addGoFailures(p *goPackage) string {
 			failure.crash = crash
 		}
 		if stuck && crash == "" {
-			failure.crash = "the test binary exited while this test was running"
+			failure.crash = "the test binary exited while this test was running\n" + strings.Join(failure.printed, "\n")
+			failure.printed = nil
 		}
 		t.status = verifier.TestFailed
-		d := r.addGoFailure(p.path, t.name, failure)
+		// A parent is no finding, so a fault of its own has to show here.
 		for _, parent := range p.parents(t) {
-			if len(parent.output) < maxText {
-				addNote(d, readGoFailure(string(parent.output)).logged())
-			}
+			own := readGoFailure(string(parent.output[:min(len(parent.output), maxText)]))
+			failure.entries = append(own.entries, failure.entries...)
 		}
+		r.addGoFailure(p.path, t.name, failure)
 	}
 	return crash
 }

@@ -56,6 +56,7 @@ func readJest(r *run, data []byte) error {
 // anything may come before one, even on the same line.
 func (r *run) addJestReports(data []byte) (count int, err error) {
 	r.sawTests()
+	r.expect(bytes.Count(data, []byte(`"failureMessages":["`)))
 	for {
 		open := bytes.IndexByte(data, '{')
 		if open < 0 {

@@ -196,10 +196,13 @@ func findWideLines(source []byte) map[int]string {
 	return wide
 }
 
-func isASCII(data []byte) bool {
+func isASCII[Text string | []byte](s Text) bool {
 	var bits byte
-	for _, c := range data {
-		bits |= c
+	for ; len(s) >= 8; s = s[8:] {
+		bits |= s[0] | s[1] | s[2] | s[3] | s[4] | s[5] | s[6] | s[7]
+	}
+	for i := range len(s) {
+		bits |= s[i]
 	}
 	return bits < utf8.RuneSelf
 }

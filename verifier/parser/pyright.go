@@ -36,19 +36,18 @@ func readPyright(r *run, data []byte) error {
 	var summary struct {
 		FilesAnalyzed *int `json:"filesAnalyzed"`
 	}
-	analyzed := false
 	err := requireDocuments(data, '{', func(dec *jsontext.Decoder) error {
 		err := readObject(dec, "generalDiagnostics", map[string]func() error{
 			"generalDiagnostics": func() error { return eachElement(dec, r.addPyrightFinding) },
 			"summary":            func() error { return json.UnmarshalDecode(dec, &summary) },
 		})
-		analyzed = analyzed || summary.FilesAnalyzed == nil || *summary.FilesAnalyzed > 0
+		r.checked = r.checked || summary.FilesAnalyzed == nil || *summary.FilesAnalyzed > 0
 		return err
 	})
 	if r.toolExit() == 3 {
 		r.complain("pyright could not read its settings")
 	}
-	if r.Skipped = ""; !analyzed && r.out.Exit == 0 {
+	if r.out.Exit == 0 {
 		r.Skipped = "pyright's settings exclude every file that it was given"
 	}
 	return err

@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -28,18 +29,30 @@ func Regex(pattern string) (verifier.Parser, error) {
 		named = named || name != ""
 	}
 	if !named {
-		return nil, fmt.Errorf("the pattern has no named group, such as (?P<message>.+)")
+		return nil, errors.New("the pattern has no named group, such as (?P<message>.+)")
 	}
+	program := compileSimple(pattern)
 	return format(func(r *run, data []byte) error {
+		m := newMatcher(re, program)
 		for _, stream := range [][]byte{data, r.out.Stderr} {
-			for line := range lines(plain(stream)) {
-				if match := re.FindStringSubmatchIndex(line); match != nil {
+			output := plain(stream)
+			for line := range lines(output) {
+				if match := m.find(line); match != nil {
+					r.expectLike(line, output)
 					r.addMatch(re.SubexpNames(), line, match)
 				}
 			}
 		}
 		return nil
 	}), nil
+}
+
+// expectLike makes room for more findings once a thousand lines have matched,
+// on the guess that the rest of the output is more of the same.
+func (r *run) expectLike(line, output string) {
+	if len(r.Diagnostics) == 1000 {
+		r.expect(min(strings.Count(output, "\n"), 2*len(output)/(len(line)+1)))
+	}
 }
 
 func (r *run) addMatch(names []string, line string, match []int) {

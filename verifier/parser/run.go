@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"path"
 	"slices"
 	"strings"
 
@@ -31,6 +30,10 @@ type run struct {
 	// outer holds the directories that make has yet to return to.
 	outer []string
 
+	// checked is set once the tool is known to have looked at some file, and
+	// then overrules Skipped.
+	checked bool
+
 	// repeats is set for a tool that can print one finding several times.
 	repeats bool
 }
@@ -48,7 +51,7 @@ func (read format) Parse(out verifier.Output) (verifier.Result, error) {
 	}
 	r := &run{out: out, places: newPlaces(out)}
 	for _, part := range splitByPackage(bytes.TrimPrefix(data, []byte(byteOrderMark))) {
-		r.enter(path.Join(out.Dir, part.dir))
+		r.enter(r.workingDir(part))
 		if err := read(r, part.data); err != nil {
 			return verifier.Result{}, err
 		}
@@ -67,7 +70,7 @@ func (r *run) conclude() error {
 	if stoppedEarly(r.out) {
 		r.Incomplete = true
 	}
-	if len(r.Diagnostics) > 0 {
+	if r.checked || len(r.Diagnostics) > 0 {
 		r.Skipped = ""
 	}
 	if r.trouble != "" {

@@ -23,7 +23,7 @@ type sarifRun struct {
 		Driver     sarifComponent   `json:"driver"`
 		Extensions []sarifComponent `json:"extensions"`
 	} `json:"tool"`
-	Results     []sarifResult            `json:"results"`
+	Results     []*sarifResult           `json:"results"`
 	Invocations []sarifInvocation        `json:"invocations"`
 	Bases       map[string]sarifArtifact `json:"originalUriBaseIds"`
 	ColumnKind  string                   `json:"columnKind"`
@@ -137,8 +137,8 @@ func (r *run) addSARIFRun(log *sarifRun) {
 		s.unit = byteUnits
 	}
 	first := len(r.Diagnostics)
-	for i := range log.Results {
-		s.addResult(tool, &log.Results[i])
+	for _, result := range log.Results {
+		s.addResult(tool, cmp.Or(result, &sarifResult{}))
 	}
 	if tool == "golangci-lint" {
 		r.settleGolangci(first)

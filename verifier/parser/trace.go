@@ -50,7 +50,11 @@ func (r *run) readTrace(failure string) (words string, own []frame) {
 		}
 		if f.at.file = r.frameFile(f); isOwn(f.at.file) {
 			f.at.column = r.column(f.at.file, f.at.line, f.at.column, utf16Units)
-			f.what = "in " + cmp.Or(f.what, "the stack trace")
+			if strings.HasSuffix(f.at.file, ".py") && hasAnySuffix(f.what, "Error", "Exception") {
+				f.what = "raises " + f.what
+			} else {
+				f.what = "in " + cmp.Or(f.what, "the stack trace")
+			}
 			own = append(own, f)
 		}
 	}

@@ -124,7 +124,7 @@ func isTSCChatter(line string) bool {
 	value = strings.TrimSpace(value)
 	return isIndented(line) || value != "" && isDigit(value[0]) ||
 		hasAnyPrefix(line, "Found 0 errors", "TSFILE: ") ||
-		hasAnySuffix(line, ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".json") ||
+		isAbs(line) && hasAnySuffix(line, ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".json") ||
 		startsWithTime(strings.TrimPrefix(line, "["))
 }
 

@@ -3,6 +3,7 @@ package parser
 import (
 	"bytes"
 	"errors"
+	"path"
 	"strings"
 
 	"github.com/stairwell/stairwell/verifier"
@@ -41,9 +42,8 @@ type part struct {
 // script as "DIR NAME$ COMMAND" and prefixes its lines with "DIR NAME: ".
 // Other output is one part.
 func splitByPackage(data []byte) []part {
-	const opening = 4096
 	whole := []part{{data: data}}
-	if !bytes.Contains(data[:min(len(data), opening)], []byte("$ ")) {
+	if !bytes.Contains(opening(data), []byte("$ ")) {
 		return whole
 	}
 	var parts []part
@@ -94,8 +94,13 @@ func (r *run) followBanner(line string) {
 	}
 }
 
+// edge is how much of a stream's start or end is searched for a wrapper's words.
+const edge = 4096
+
+func opening(stream []byte) []byte { return stream[:min(len(stream), edge)] }
+
 // ending returns the last few lines of a stream, where tools sum up.
-func ending(stream []byte) string { return plain(stream[max(0, len(stream)-4096):]) }
+func ending(stream []byte) string { return plain(stream[max(0, len(stream)-edge):]) }
 
 // stoppedEarly reports whether the tool was killed, or a wrapper gave up at
 // the first package that failed.
@@ -105,7 +110,18 @@ func stoppedEarly(out verifier.Output) bool {
 		return false
 	}
 	return out.Exit < 0 || firstSignal <= out.Exit && out.Exit <= lastSignal ||
-		containsAny(ending(out.Stdout)+ending(out.Stderr), "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL")
+		bytes.Contains(opening(out.Stdout), []byte("Scope: ")) &&
+			strings.Contains(ending(out.Stdout)+ending(out.Stderr), "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL")
+}
+
+// workingDir returns the directory that the tool ran in, from the root. Under
+// "pnpm --filter" only the closing complaint tells.
+func (r *run) workingDir(p part) string {
+	if _, dir, ok := strings.Cut(ending(r.out.Stderr), `"pnpm recursive run" failed in `+r.root); ok && p.dir == "" {
+		dir, _ = cutLine(dir)
+		return path.Clean(dir)
+	}
+	return path.Join(r.out.Dir, p.dir)
 }
 
 // toolExit returns the tool's own exit status, which make turns into 2.
