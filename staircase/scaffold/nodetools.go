@@ -88,6 +88,9 @@ func (n *node) addTypeCheck(built bool) {
 		c.run = "test ! -f " + onePackage + "/tsconfig.json || " + c.run
 	}
 	n.addScoped(c)
+	if n.hasAliases() && !uncovered {
+		n.notes = append(n.notes, "only CI type-checks a package that imports another through a path alias and does not list it in package.json")
+	}
 }
 
 func (n *node) compiler() string {
@@ -150,19 +153,33 @@ func (n *node) addRunner(r runner) {
 		n.addWhole(n.managed(c))
 		return
 	}
-	whole := c.run
-	if strays := n.strays(nodeTests); strays != "" && n.top().uses(r.name, r.name) && !slices.Contains(n.members, n.dir) {
-		n.add(n.managed(check{rung: 3, id: "test-shared", run: whole + " " + strays, parser: r.parser, why: "Tests outside the packages may use any of them."}))
-	}
 	ownSettings := slices.ContainsFunc(n.members, func(dir string) bool {
 		return dir != n.dir && (n.has(dir, r.settings) || strings.Contains(n.read(dir, "package.json"), `"jest": {`))
 	})
-	if n.top().uses(r.name, r.name) && (!ownSettings || n.listsProjects(r)) {
-		c.run = whole + " " + allPackages + "/"
-	} else {
+	fromTop := n.top().uses(r.name, r.name) && (!ownSettings || n.listsProjects(r))
+	rest := n.managed(c)
+	rest.rung, rest.id, rest.why = 3, "test-shared", "Tests outside the packages may use any of them."
+	switch strays := n.strays(nodeTests); {
+	case fromTop && n.hasAliases():
+		rest.id, rest.why = "test-all", "Path aliases let a package import one that its manifest does not name."
+		n.add(rest)
+		c.run += " {changed_packages}/"
+		n.add(n.managed(c))
+		return
+	case strays != "" && n.top().uses(r.name, r.name) && !slices.Contains(n.members, n.dir):
+		rest.run += " " + strays
+		n.add(rest)
+	}
+	if c.run += " " + allPackages + "/"; !fromTop {
 		c.run = "cd " + onePackage + " && " + n.exec(r.name) + r.flags
 	}
 	n.addScoped(n.managed(c))
+}
+
+func (n *node) hasAliases() bool {
+	return slices.ContainsFunc(n.matching(below(n.dir, "tsconfig{,.base}.json")), func(file string) bool {
+		return regexp.MustCompile(`(?m)^[^/\n]*"paths"\s*:\s*\{\s*"`).MatchString(n.read(file))
+	})
 }
 
 // listsProjects reports whether the runner's settings at the top of a workspace

@@ -39,6 +39,7 @@ type python struct {
 	prefix   string // comes before a tool's name
 	settings string // the text of the manifests and requirements
 	tools    []string
+	env      map[string]string // for the tools that import the code
 }
 
 func newPython(s *site) *python {
@@ -48,9 +49,9 @@ func newPython(s *site) *python {
 			p.settings += s.read(file) + "\n"
 		}
 	}
-	s.env = map[string]string{}
+	p.env = map[string]string{}
 	if !s.ignored(path.Join(s.dir, "__pycache__/a.pyc")) {
-		s.env["PYTHONDONTWRITEBYTECODE"] = "1"
+		p.env["PYTHONDONTWRITEBYTECODE"] = "1"
 	}
 	p.chooseEnvironment()
 	return p
@@ -144,7 +145,7 @@ func (p *python) addLinters() {
 }
 
 func (p *python) addTypeCheck() {
-	c, whole := check{rung: 1, id: "typecheck"}, ""
+	c, whole := check{rung: 1, id: "typecheck", env: p.env}, ""
 	switch {
 	case p.uses("mypy", "**/{mypy,.mypy}.ini"):
 		c.run, c.parser = p.command("mypy", "--output json"), "mypy-json"
@@ -194,16 +195,16 @@ func (p *python) addTests() {
 		if p.has(p.dir, "tests/test_*.py") && !p.has(p.dir, "tests/__init__.py") {
 			start = " -s tests"
 		}
-		p.addWhole(check{rung: 2, id: "test", run: p.prefix + "python3 -m unittest discover" + start, parser: "exit-status"})
+		p.addWhole(check{rung: 2, id: "test", run: p.prefix + "python3 -m unittest discover" + start, parser: "exit-status", env: p.env})
 		return
 	}
-	c := check{rung: 2, id: "test", run: p.command("pytest", "--junitxml={report} -o junit_family=xunit1 --maxfail=0"), parser: "junit-xml"}
+	c := check{rung: 2, id: "test", run: p.command("pytest", "--junitxml={report} -o junit_family=xunit1 --maxfail=0"), parser: "junit-xml", env: p.env}
 	if !p.split() {
 		p.addWhole(c)
 		return
 	}
 	if strays := p.strays(tests); strays != "" {
-		p.add(check{rung: 3, id: "test-shared", run: c.run + " " + strays, parser: c.parser, why: "Tests outside the packages may use any of them."})
+		p.add(check{rung: 3, id: "test-shared", run: c.run + " " + strays, parser: c.parser, env: p.env, why: "Tests outside the packages may use any of them."})
 	}
 	c.run += " " + onePackage
 	p.addScoped(c)

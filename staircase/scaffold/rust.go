@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"path"
+	"regexp"
 
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/scope"
@@ -24,7 +25,7 @@ func (s *site) addRust() {
 	if s.has(s.dir, "clippy.toml", ".clippy.toml") || s.automates("clippy") || containsAny(s.read(s.dir, "Cargo.toml"), "lints.clippy") {
 		compile.id, compile.run = "clippy", "cargo clippy"
 	}
-	if s.automates("-D warnings", "-Dwarnings", "--deny warnings") {
+	if regexp.MustCompile(`(clippy|RUSTFLAGS).*(-D ?|--deny[ =])warnings`).MatchString(s.automation) {
 		compile.failOn = "warning"
 	}
 	compile.run += " --message-format=json --keep-going --all-targets" + target

@@ -28,7 +28,6 @@ type site struct {
 	crowded bool
 
 	depends bool // a member depends on some package of the repository
-	env     map[string]string
 	checks  []check
 	setup   string
 	steps   []string // what a CI machine must install first
@@ -69,10 +68,6 @@ func (s *site) add(c check) {
 	c.site = s
 	if c.uses == "" {
 		c.graph, c.dir = s.graph, s.dir
-		env := map[string]string{}
-		maps.Copy(env, s.env)
-		maps.Copy(env, c.env)
-		c.env = env
 	}
 	s.checks = append(s.checks, c)
 }

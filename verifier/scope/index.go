@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -109,6 +110,7 @@ func NewIndex(c diff.Change, o Options) *Index {
 }
 
 // All selects every package of a graph, or of all graphs if the name is "".
+// Widened is set only if a manifest cannot be read.
 func (x *Index) All(graph string) Selection {
 	if err := x.check(graph); err != nil {
 		return Selection{Err: err}
@@ -120,7 +122,17 @@ func (x *Index) All(graph string) Selection {
 		}
 	}
 	all := x.packages(graph, nodes)
-	return Selection{Changed: all, Dependents: all}
+	return Selection{Changed: all, Dependents: all, Widened: x.doubt(named(graph))}
+}
+
+// doubt says why the graphs cannot be relied on, if they cannot.
+func (x *Index) doubt(graphs []string) string {
+	for _, name := range graphs {
+		if err := x.graphs[name]().fault(); err != nil {
+			return err.Error()
+		}
+	}
+	return ""
 }
 
 // Affected selects the packages that the change touches and, if asked, those
@@ -145,10 +157,8 @@ func (x *Index) Affected(graph string, dependents bool) Selection {
 	if dependents {
 		s.Dependents = without(x.packages(graph, x.reach(followed, touched)), s.Changed)
 	}
-	for _, name := range followed {
-		if err := x.graphs[name]().fault(); err != nil {
-			return x.widen(graph, err.Error())
-		}
+	if why := x.doubt(followed); why != "" {
+		return x.widen(graph, why)
 	}
 	return s
 }
@@ -239,7 +249,7 @@ func named(graph string) []string {
 
 func (x *Index) widen(graph, why string) Selection {
 	s := x.All(graph)
-	s.Widened = why
+	s.Widened = cmp.Or(s.Widened, why) // a malformed manifest says more than a changed one
 	return s
 }
 
