@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/golang"
 	"github.com/stairwell/stairwell/verifier/scope"
@@ -28,6 +29,7 @@ type campaign struct {
 const (
 	survived   = "survived everything"
 	hung       = "hung a test"
+	unverified = "unverified"
 	missed     = "MISSED"
 	falseAlarm = "FALSE ALARM"
 )
@@ -87,8 +89,12 @@ func sample(r *repo, all []fault, n int) []fault {
 
 func (c *campaign) judge(ctx context.Context, r *repo, verifiers map[string]verifier.Verifier, change diff.Change) (string, error) {
 	catcher, err := climb(ctx, r, verifiers, change)
-	if err != nil || catcher == hung {
-		return catcher, err
+	if err != nil { // such as endless output. It is no pass, so it cannot be a miss
+		fmt.Fprintln(c.out, text.Head(text.Line(err.Error()), 200))
+		return unverified, context.Cause(ctx)
+	}
+	if catcher == hung {
+		return hung, nil
 	}
 	if catcher != "" {
 		if c.caught++; c.confirm <= 0 || c.caught%c.confirm != 0 {

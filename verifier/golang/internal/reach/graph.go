@@ -140,7 +140,7 @@ func (g *graph) scopeOf(p *pkg, f source) fileScope {
 	for _, i := range f.Imports {
 		targets := g.imported[i.Path]
 		if targets == nil {
-			s.traits |= g.libraries.Traits[i.Path]
+			s.traits |= g.libraries.traitsOf(i.Path)
 			if home.test {
 				s.traits &^= seesLines // assertion libraries do, but only to report a failure
 			}

@@ -27,13 +27,21 @@ import (
 // function that they were handed, which its sender had to mention, through an
 // interface that they declare, or by reflection.
 type libraries struct {
-	Unknown bool             // they could not be read, so any exported method may be called
-	Called  map[string]bool  // shapes of interface methods, and names that reflection asks for
-	Traits  map[string]trait // by import path, with those of the packages it imports
+	Unlisted bool             // nothing is known of them
+	Unread   bool             // their imports are known, but not their sources, as in a container
+	Called   map[string]bool  // shapes of interface methods, and names that reflection asks for
+	Traits   map[string]trait // by import path, with those of the packages it imports
 }
 
 func (l *libraries) mayCall(method *decl) bool {
-	return l.Unknown || l.Called[method.Shape] || l.Called[method.Name]
+	return l.Unlisted || l.Unread || l.Called[method.Shape] || l.Called[method.Name]
+}
+
+func (l *libraries) traitsOf(importPath string) trait {
+	if l.Unlisted && !isStandard(importPath) {
+		return opaque
+	}
+	return l.Traits[importPath] | standardTraits(importPath)
 }
 
 // A listed package is an entry of "go list -json".
@@ -65,23 +73,25 @@ func (p *listed) version() string {
 type library struct {
 	Called []string
 	Traits trait
+	Unread bool
 }
 
 // readLibraries covers the given modules. It never fails: what it cannot find
 // out, it assumes.
 func readLibraries(ctx context.Context, r Request, x *index, modules []string) *libraries {
-	all := &libraries{Called: map[string]bool{"Error/0/1": true}, Traits: map[string]trait{"os/exec": execs}}
+	all := &libraries{Called: map[string]bool{"Error/0/1": true}, Traits: map[string]trait{}}
 	for _, module := range modules {
 		name, key := "libraries-"+state.Key(module), librariesKey(r, x, module)
 		stored := load[map[string]*libraries](r.CacheDir, name)[key]
 		if stored == nil {
 			var err error
 			if stored, err = listLibraries(ctx, r, x, module); err != nil {
-				all.Unknown = true
+				all.Unlisted = true
 				continue
 			}
 			store(r.CacheDir, name, map[string]*libraries{key: stored})
 		}
+		all.Unread = all.Unread || stored.Unread
 		maps.Copy(all.Called, stored.Called)
 		for name, t := range stored.Traits {
 			all.Traits[name] |= t
@@ -129,7 +139,7 @@ func listLibraries(ctx context.Context, r Request, x *index, module string) (*li
 		if scan, ok := known[key(p)]; ok || ctx.Err() != nil {
 			return scan, ctx.Err()
 		}
-		return scanLibrary(p)
+		return scanLibrary(p), nil
 	})
 	if err != nil {
 		return nil, err
@@ -137,7 +147,7 @@ func listLibraries(ctx context.Context, r Request, x *index, module string) (*li
 	l, kept := &libraries{Called: map[string]bool{}, Traits: map[string]trait{}}, map[string]library{}
 	for i := range packages { // a package is listed after those that it imports
 		p, traits := &packages[i], scans[i].Traits
-		kept[key(p)] = scans[i]
+		kept[key(p)], l.Unread = scans[i], l.Unread || scans[i].Unread
 		for _, shape := range scans[i].Called {
 			l.Called[shape] = true
 		}
@@ -191,16 +201,16 @@ func standardTraits(importPath string) trait {
 	return 0
 }
 
-func scanLibrary(p *listed) (library, error) {
+func scanLibrary(p *listed) library {
 	if !p.Standard && p.version() == "" {
-		return library{Traits: opaque}, nil
+		return library{Traits: opaque}
 	}
 	var l library
 	reflective := slices.Contains(p.Imports, "reflect")
 	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
 		source, err := os.ReadFile(filepath.Join(p.Dir, name))
 		if err != nil {
-			return l, err
+			return library{Unread: true}
 		}
 		if slices.Contains(p.Imports, "os/exec") && bytes.Contains(source, []byte(`"go"`)) {
 			l.Traits |= namesBuilder
@@ -213,14 +223,14 @@ func scanLibrary(p *listed) (library, error) {
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.SkipObjectResolution)
 		if err != nil {
-			return l, err
+			return library{Unread: true}
 		}
 		ast.Inspect(file, func(n ast.Node) bool {
 			l.note(n, reflective)
 			return true
 		})
 	}
-	return l, nil
+	return l
 }
 
 // declaresMethods spares most files from being parsed.

@@ -97,9 +97,11 @@ func (s *selector) judge(p *pkg) verdict {
 	// select, so that a comparison with the base can notice a deleted one.
 	v.test = whole && p.hasTestFiles() || len(v.tests.Run) > 0 || inScope && v.tests.Edited
 
-	// A binary that starts itself picks a test by a name in a string. One that
-	// did not change is best left to the test cache.
-	if v.test && inScope && !unsure && found.any(execs|opaque|namesSource)&everyDecl == 0 {
+	// A binary that starts itself picks a test by a name in a string, and
+	// TestMain may count on every test. One that did not change is best left
+	// to the test cache.
+	_, hasMain := s.ids[symbol{space{p, true}, "TestMain"}]
+	if v.test && inScope && !unsure && !hasMain && found.any(execs|opaque|namesSource)&everyDecl == 0 {
 		// Vetting external tests compiles the internal ones, and a trimmed
 		// copy of those would be a second compilation.
 		vetted := v.vet || s.nodes[s.ids[symbol{space{p, false}, startup}]].traits&owner != 0
