@@ -32,8 +32,9 @@ type execution struct {
 
 func (e *execution) run(ctx context.Context, b batch) (Result, error) {
 	job := Job{
-		Root: e.in.Dir,
-		Dir:  filepath.Join(e.in.Dir, filepath.FromSlash(b.dir)),
+		Root:  e.in.Dir,
+		Cache: e.in.CacheDir,
+		Dir:   filepath.Join(e.in.Dir, filepath.FromSlash(b.dir)),
 	}
 	if _, err := os.Stat(job.Dir); err != nil {
 		return Result{}, fmt.Errorf("the directory %s does not exist", b.dir)

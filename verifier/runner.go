@@ -14,7 +14,8 @@ type Runner interface {
 	// the job started and returns within a few seconds.
 	//
 	// The job must see Root and Scratch under those same paths, and what it
-	// writes there must be readable by the caller when Run returns.
+	// writes there must be readable by the caller when Run returns. It runs
+	// faster if it sees Cache too.
 	Run(ctx context.Context, job Job) (exit int, err error)
 }
 
@@ -24,6 +25,7 @@ type Job struct {
 	Root    string   // the absolute path of the checkout
 	Dir     string   // the absolute working directory, within Root
 	Scratch string   // a private directory for reports and the like, or ""
+	Cache   string   // a directory that outlives the job and may not exist yet, or ""
 	Env     []string // KEY=value pairs to add to the runner's own environment
 
 	Stdout, Stderr io.Writer
