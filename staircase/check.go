@@ -136,7 +136,7 @@ func (c *climb) verify(ctx context.Context, check Check, in verifier.Input, tree
 	}
 	result.Incomplete = result.Incomplete || err != nil
 	for i := range result.Diagnostics {
-		if d := &result.Diagnostics[i]; d.Test != "" && c.isFlaky(d.Test) && !c.options.Repair.covers(d) {
+		if d := &result.Diagnostics[i]; d.Test != "" && c.isFlaky(d.Test) && !c.options.Repair.Covers(d) {
 			d.Blocking, d.Excused = false, "the test is listed as flaky"
 		}
 	}

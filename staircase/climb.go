@@ -170,7 +170,7 @@ func (c *climb) conclude() {
 		switch {
 		case d.Blocking:
 			r.Verdict = Failed
-		case r.Verdict == Passed && asksForReview(d):
+		case r.Verdict == Passed && AsksForReview(d):
 			r.Verdict = cmp.Or(c.options.Review, Review)
 		}
 		if order.Rank == nil && c.usedPackages() && path.Dir(d.File) != path.Dir(r.Diagnostics[0].File) {

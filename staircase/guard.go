@@ -1,6 +1,7 @@
 package staircase
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,7 +13,8 @@ import (
 	"github.com/stairwell/stairwell/verifier"
 )
 
-func asksForReview(d *diag.Diagnostic) bool {
+// AsksForReview reports whether d is a guard's request that a person look.
+func AsksForReview(d *diag.Diagnostic) bool {
 	return d.Check == verifier.GuardCheck && d.Severity == diag.Warning && d.Excused == ""
 }
 
@@ -133,7 +135,7 @@ func (c *climb) waiver(d *diag.Diagnostic) string {
 	}
 	for _, allow := range c.Allow {
 		if (allow.Rule == "" || allow.Rule == d.Rule) && (len(allow.Paths) == 0 || glob.Match(allow.Paths, d.File)) {
-			return "waived by guard.allow"
+			return cmp.Or(allow.Why, "waived by guard.allow")
 		}
 	}
 	return ""
@@ -146,7 +148,7 @@ func (c *climb) admitFindings(findings []diag.Diagnostic, err error) bool {
 		c.report.Error = c.masker.Mask("a guard could not inspect the change: " + err.Error())
 	}
 	for i := range findings {
-		if d := &findings[i]; c.options.Review == Failed && asksForReview(d) {
+		if d := &findings[i]; c.options.Review == Failed && AsksForReview(d) {
 			d.Blocking = true
 		}
 	}

@@ -89,7 +89,7 @@ func (c *climb) attribute(ctx context.Context, o *outcome) {
 		}
 		return
 	case opaque && !c.options.Attribute && (task == nil || !task.CompareOpaque):
-		o.report.Unattributed = "its failure is opaque, so it cannot be compared with the base"
+		o.report.Unattributed = NotCompared
 		return
 	}
 	before, err := c.past.baseline(ctx, o)
@@ -120,7 +120,7 @@ func (c *climb) attribute(ctx context.Context, o *outcome) {
 		}
 	}
 	for i := range findings {
-		if d := &findings[i]; c.Tolerate && d.Origin == diag.Preexisting && !c.options.Repair.covers(d) {
+		if d := &findings[i]; c.Tolerate && d.Origin == diag.Preexisting && !c.options.Repair.Covers(d) {
 			d.Blocking = false
 		}
 	}

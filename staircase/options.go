@@ -57,8 +57,8 @@ type Repair struct {
 	Test  string `json:"test,omitempty"`
 }
 
-// covers reports whether d is one of the findings to repair.
-func (r Repair) covers(d *diag.Diagnostic) bool {
+// Covers reports whether d is one of the findings to repair.
+func (r Repair) Covers(d *diag.Diagnostic) bool {
 	return r.Check != "" && d.Check == r.Check && (r.Test == "" || r.names(d.Test))
 }
 
@@ -82,6 +82,9 @@ type TaskContext struct {
 	// Clean names the checks that the opening climb passed on the whole tree,
 	// whose findings are therefore new.
 	Clean []string
+
+	// Whole names checks to run on everything, such as those that failed in CI.
+	Whole []string
 
 	// CompareOpaque also runs the base when a finding is opaque, to set
 	// CheckReport.SameOnBase.

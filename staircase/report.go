@@ -25,6 +25,9 @@ const (
 	RuleNotRun = "not-run"
 )
 
+// NotCompared is [CheckReport.Unattributed] when the base was not even run.
+const NotCompared = "its failure is opaque, so it cannot be compared with the base"
+
 // A Report is the result of a climb.
 type Report struct {
 	Version int     `json:"version"`
@@ -168,7 +171,7 @@ func (r *Report) Troubles() []string {
 func (r *Report) Payload() diag.Payload {
 	p := diag.Payload{Diagnostics: r.Diagnostics, Change: r.Change, Limits: r.Limits, Log: r.Log}
 	old := func(d diag.Diagnostic) bool {
-		return d.Blocking && d.Origin == diag.Preexisting && !r.Repair.covers(&d)
+		return d.Blocking && d.Origin == diag.Preexisting && !r.Repair.Covers(&d)
 	}
 	if slices.ContainsFunc(r.Diagnostics, old) && len(r.Own()) > 0 {
 		p.Diagnostics = slices.Clone(r.Diagnostics)
@@ -184,7 +187,7 @@ func (r *Report) Payload() diag.Payload {
 func (r *Report) Own() []diag.Diagnostic {
 	var own []diag.Diagnostic
 	for i := range r.Diagnostics {
-		if d := &r.Diagnostics[i]; d.Blocking && (d.Origin != diag.Preexisting || r.Repair.covers(d)) {
+		if d := &r.Diagnostics[i]; d.Blocking && (d.Origin != diag.Preexisting || r.Repair.Covers(d)) {
 			own = append(own, *d)
 		}
 	}

@@ -66,7 +66,9 @@ func withoutIgnored(files []diff.File, ignore []string) []diff.File {
 func (p *planner) rung(r Rung) []selection {
 	var selections []selection
 	for _, check := range r.Checks() {
-		selections = append(selections, p.check(check, p.options.All || p.options.Repair.Check == check.ID))
+		o := p.options
+		all := o.All || o.Repair.Check == check.ID || o.Task != nil && slices.Contains(o.Task.Whole, check.ID)
+		selections = append(selections, p.check(check, all))
 	}
 	return selections
 }

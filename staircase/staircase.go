@@ -140,4 +140,5 @@ type Generated struct {
 type Allowance struct {
 	Rule  string
 	Paths []string
+	Why   string // what the report records
 }

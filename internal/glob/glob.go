@@ -61,3 +61,15 @@ func MatchName(pattern, name string) bool {
 	}
 	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
 }
+
+// Literal returns the pattern that matches only path.
+func Literal(path string) string {
+	var b strings.Builder
+	for i := range len(path) {
+		if strings.IndexByte(`\*?[]{}!`, path[i]) >= 0 {
+			b.WriteByte('\\')
+		}
+		b.WriteByte(path[i])
+	}
+	return b.String()
+}

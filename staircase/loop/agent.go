@@ -79,3 +79,9 @@ type Reply struct {
 	CostUSD   float64 `json:"cost_usd,omitempty"`
 	CostKnown bool    `json:"cost_known,omitempty"`
 }
+
+// A CostReporter is an [Agent] that knows in advance whether its replies will
+// carry a cost. If they will not, a loop warns before the first turn.
+type CostReporter interface {
+	ReportsCost() bool
+}

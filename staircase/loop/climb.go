@@ -1,0 +1,129 @@
+package loop
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/glob"
+	"github.com/stairwell/stairwell/internal/state"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// Check climbs the tree as it is now under a task's rules. It spends no attempt
+// and changes no state, and the next step reuses whatever passed.
+func (l *Loop) Check(ctx context.Context, s State) (staircase.Report, error) {
+	rules, err := l.rules(s)
+	if err != nil {
+		return staircase.Report{}, err
+	}
+	tree, err := l.Workspace.Snapshot(ctx)
+	if err != nil {
+		return staircase.Report{}, err
+	}
+	_, report, err := l.climb(ctx, s, rules, tree)
+	return report, err
+}
+
+// Plan says what a step would run on the tree as it is now.
+func (l *Loop) Plan(ctx context.Context, s State) (staircase.Plan, error) {
+	rules, err := l.rules(s)
+	if err != nil {
+		return staircase.Plan{}, err
+	}
+	return rules.Staircase.Preview(ctx, l.Workspace, l.options(s))
+}
+
+func (l *Loop) options(s State) staircase.Options {
+	o := l.Options
+	o.Since, o.Guard, o.Review, o.Repair = s.Base, true, "", s.Task.Repair
+	o.Task = &staircase.TaskContext{ID: s.ID, Start: s.Start, Clean: s.Clean, CompareOpaque: s.Task.Interactive}
+	for _, d := range s.FromCI {
+		if !slices.Contains(o.Task.Whole, d.Check) {
+			o.Task.Whole = append(o.Task.Whole, d.Check)
+		}
+	}
+	if s.Last != nil {
+		o.Task.FedBack, o.Task.FedBackTree = diag.Blocking(s.Last.Diagnostics), l.Workspace.Tree(s.Last.Tree)
+		o.Task.Failed = s.Last.FailedTests
+	} else if s.FromCI != nil {
+		o.Task.FedBack, o.Task.FedBackTree = s.FromCI, l.Workspace.Tree(s.Start)
+	}
+	return o
+}
+
+// climb judges a tree. When a rung's generator or formatter rewrites files, it
+// climbs again from the bottom, once for that rung.
+func (l *Loop) climb(ctx context.Context, s State, rules Rules, tree staircase.Snapshot) (State, staircase.Report, error) {
+	var rewrote []int
+	for {
+		o := l.options(s)
+		o.Task.Tree = tree
+		stairs := *rules.Staircase
+		stairs.Allow = slices.Concat(stairs.Allow, l.allowances(s, rules, tree))
+		report, err := stairs.Climb(ctx, l.Workspace, o)
+		if err != nil || !slices.ContainsFunc(report.Diagnostics, isRewrite) {
+			return s, report, err
+		}
+
+		start, before, after := l.Workspace.Tree(s.Start), l.Workspace.Tree(tree), l.Workspace.Tree(report.After)
+		s.ByChecks = maps.Collect(maps.All(s.ByChecks))
+		undone := false
+		for i := range report.Diagnostics {
+			if d := &report.Diagnostics[i]; isRewrite(*d) {
+				now := hash(after, d.File)
+				s.ByChecks[d.File] = now
+				if now == hash(start, d.File) && now != hash(before, d.File) {
+					undone, d.Message = true, generatedMessage(rules.Staircase.GeneratedBy(d.File))
+				}
+			}
+		}
+		if undone || slices.Contains(rewrote, report.StoppedAt()) {
+			return s, report, nil
+		}
+		l.emit(Notice, len(s.Attempts)+1, "a check rewrote files, so the climb starts again")
+		rewrote, tree = append(rewrote, report.StoppedAt()), report.After
+	}
+}
+
+func isRewrite(d diag.Diagnostic) bool {
+	return d.Rule == staircase.RuleModified && d.Line == 0 && d.Check != verifier.GuardCheck
+}
+
+func generatedMessage(g *staircase.Generated) string {
+	message := "this file is generated: a check undid your edit to it. Change what it is generated from instead"
+	if g != nil && len(g.From) > 0 {
+		message += ": " + strings.Join(g.From, ", ")
+	}
+	return message
+}
+
+// allowances excuses what the guards would take for the agent's doing, and is
+// not: files that a check regenerated, and rules that the person has written
+// but not yet merged.
+func (l *Loop) allowances(s State, rules Rules, tree staircase.Snapshot) []staircase.Allowance {
+	var allow []staircase.Allowance
+	now := l.Workspace.Tree(tree)
+	for path, written := range s.ByChecks {
+		if hash(now, path) == written {
+			allow = append(allow, staircase.Allowance{Rule: verifier.RuleGenerated, Paths: []string{glob.Literal(path)}, Why: "a check regenerated it"})
+		}
+	}
+	if s.Rules != s.Base && rules.File != "" && hash(now, rules.File) == hash(l.Workspace.Tree(s.Rules), rules.File) {
+		allow = append(allow, staircase.Allowance{Paths: []string{glob.Literal(rules.File)}, Why: "the base has no rules, and these are unchanged since the task started"})
+	}
+	return allow
+}
+
+// hash is empty for a file that is not there.
+func hash(tree diff.Tree, path string) string {
+	data, err := tree.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	return state.Key(string(data))
+}

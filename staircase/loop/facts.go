@@ -1,0 +1,138 @@
+package loop
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/stop"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// forAgent returns a report's findings with only those blocking that the agent
+// can fairly be asked to fix.
+func forAgent(report *staircase.Report, t Task, stairs *staircase.Staircase) []diag.Diagnostic {
+	// Under tolerate, a failure that cannot be subtracted has to be fixed for
+	// the task to pass, unless a person is at hand to be told instead.
+	var asOnBase []string
+	for _, check := range checksOf(report) {
+		if check.SameOnBase && (t.Interactive || !stairs.Tolerate) {
+			asOnBase = append(asOnBase, check.ID)
+		}
+	}
+	shown := slices.Clone(report.Diagnostics)
+	for i := range shown {
+		d := &shown[i]
+		if old := d.Origin == diag.Preexisting || slices.Contains(asOnBase, d.Check) && !isRewrite(*d); old && !t.Repair.Covers(d) {
+			d.Blocking = false
+		}
+	}
+	return shown
+}
+
+// gather tells the stop rules what a climb found. Own holds the findings that
+// are the agent's to fix.
+func gather(report *staircase.Report, own []diag.Diagnostic, stairs *staircase.Staircase) stop.Attempt {
+	facts := stop.Attempt{
+		Passed:     report.Verdict == staircase.Passed || report.Verdict == staircase.Review,
+		Unverified: strings.Join(report.Troubles(), "\n"),
+		Blocked:    uneditable(own, stairs),
+		Rung:       report.StoppedAt(),
+	}
+	var suppressions, reviews []diag.Diagnostic
+	for _, d := range own {
+		facts.Fingerprints = append(facts.Fingerprints, d.Fingerprint)
+		facts.Opaque = facts.Opaque || d.IsOpaque()
+		if !slices.Contains(facts.Failing, d.Check) {
+			facts.Failing = append(facts.Failing, d.Check)
+		}
+		if d.Check == verifier.GuardCheck && d.Rule != verifier.RuleGenerated {
+			suppressions = append(suppressions, d)
+		}
+	}
+	for i := range report.Diagnostics {
+		if d := &report.Diagnostics[i]; staircase.AsksForReview(d) {
+			reviews = append(reviews, *d)
+		}
+	}
+	facts.Suppression, facts.Review = describe(suppressions), describe(reviews)
+	if report.Verdict == staircase.Failed && len(own) == 0 {
+		facts.OnlyOld = "all that still fails is on the base too: " + describe(diag.Blocking(report.Diagnostics))
+	}
+	for _, rung := range report.Rungs {
+		for _, check := range rung.Checks {
+			if rung.ID == facts.Rung && check.Status != staircase.StatusSkipped {
+				facts.Ran, facts.Incomplete = append(facts.Ran, check.ID), facts.Incomplete || check.Incomplete
+			}
+		}
+	}
+	return facts
+}
+
+// uneditable says so if a hand edit, or every finding of the class that comes
+// first, lies in files that are generated from a source elsewhere.
+func uneditable(own []diag.Diagnostic, stairs *staircase.Staircase) string {
+	upstream := func(d diag.Diagnostic) string {
+		if g := stairs.GeneratedBy(d.File); g != nil {
+			return g.Upstream
+		}
+		return ""
+	}
+	i := slices.IndexFunc(own, func(d diag.Diagnostic) bool { return d.Rule == verifier.RuleGenerated && upstream(d) != "" })
+	if i < 0 && len(own) > 0 && !slices.ContainsFunc(own, func(d diag.Diagnostic) bool { return d.Class == own[0].Class && upstream(d) == "" }) {
+		i = 0
+	}
+	if i < 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s is generated from %s, so the change has to be made there first (%s)", own[i].File, upstream(own[i]), summary(&own[i]))
+}
+
+func judgement(report *staircase.Report, findings []diag.Diagnostic) *Judgement {
+	j := &Judgement{Tree: report.Tree, Diagnostics: findings, Notes: slices.Clip(report.Notes), Log: report.Log}
+	if !slices.ContainsFunc(report.Diagnostics, isRewrite) {
+		j.After = report.After
+	}
+	j.Ran = []string{verifier.GuardCheck}
+	for _, check := range checksOf(report) {
+		j.FailedTests = append(j.FailedTests, check.FailedTests...)
+		if check.Status == staircase.StatusPassed || check.Status == staircase.StatusFailed {
+			j.Ran = append(j.Ran, check.ID)
+		}
+		if check.Unattributed != "" && check.Unattributed != staircase.NotCompared {
+			j.Notes = append(j.Notes, "the findings of "+check.ID+" are unattributed: "+check.Unattributed)
+		}
+	}
+	return j
+}
+
+func checksOf(report *staircase.Report) []staircase.CheckReport {
+	var checks []staircase.CheckReport
+	for _, rung := range report.Rungs {
+		checks = append(checks, rung.Checks...)
+	}
+	return checks
+}
+
+// describe names the first finding and counts the rest.
+func describe(findings []diag.Diagnostic) string {
+	switch len(findings) {
+	case 0:
+		return ""
+	case 1:
+		return summary(&findings[0])
+	}
+	return fmt.Sprintf("%s (and %d more)", summary(&findings[0]), len(findings)-1)
+}
+
+func summary(d *diag.Diagnostic) string {
+	line := "[" + d.Check + "] "
+	if where := cmp.Or(d.Test, d.Position()); where != "" {
+		line += where + ": "
+	}
+	return text.Head(text.Line(line+text.Head(d.Message, 400)), 240)
+}

@@ -1,0 +1,162 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sourcegraph/conc"
+	"github.com/sourcegraph/conc/panics"
+
+	"github.com/stairwell/stairwell/internal/secret"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/stop"
+)
+
+// A Loop drives tasks in one workspace. It holds no state of its own.
+type Loop struct {
+	Workspace staircase.Workspace
+
+	// Load reads the rules. It is given the base's tree, or the start's if the
+	// base has no rules, and never a tree that the agent has edited.
+	Load Loader
+
+	// Options selects what each climb runs. The guards are always on.
+	Options staircase.Options
+
+	// Attempts, if set, overrides the rules' limit on attempts.
+	Attempts int
+
+	// MaxFeedback, if set, lowers the cap on a payload's bytes.
+	MaxFeedback int
+
+	// Progress is told of each step of a task, one call at a time.
+	Progress func(Event)
+
+	// Now gives the time. The default is [time.Now].
+	Now func() time.Time
+}
+
+func (l *Loop) now() time.Time {
+	if l.Now != nil {
+		return l.Now()
+	}
+	return time.Now()
+}
+
+func (l *Loop) elapsed(s State) time.Duration {
+	if s.Started.IsZero() {
+		return 0
+	}
+	return l.now().Sub(s.Started)
+}
+
+func (l *Loop) emit(kind EventKind, attempt int, detail string) {
+	if l.Progress != nil {
+		l.Progress(Event{Kind: kind, Attempt: attempt, Detail: secret.Mask(detail)})
+	}
+}
+
+// rules loads a task's rules and adapts them to it.
+func (l *Loop) rules(s State) (Rules, error) {
+	rules, err := l.Load(l.Workspace.Tree(s.Rules))
+	if err != nil {
+		return Rules{}, err
+	}
+	own := *rules.Staircase
+	rules.Staircase, rules.Stop = &own, rules.Stop.WithDefaults()
+	if l.Attempts != 0 {
+		rules.Stop.Attempts = l.Attempts
+	}
+	if s.Task.Interactive {
+		own.Tolerate = true
+		if rules.Stop.Suppressions == 0 {
+			rules.Stop.Suppressions = 1
+		}
+	}
+	return rules, nil
+}
+
+// Run drives an agent until the task ends. Trouble with the agent, and a
+// cancelled context, are outcomes. The error is for a task that cannot start or
+// be judged: bad rules, or a workspace that cannot be read.
+func (l *Loop) Run(ctx context.Context, t Task, a Agent) (Outcome, error) {
+	s, err := l.Begin(ctx, t)
+	if reporter, ok := a.(CostReporter); ok && err == nil && s.Outcome == nil && !reporter.ReportsCost() {
+		s = l.warnOfNoCost(s)
+	}
+	for err == nil && s.Outcome == nil {
+		var rules Rules
+		if rules, err = l.rules(s); err != nil {
+			break
+		}
+		reply, turnErr := l.turn(ctx, s, rules, a)
+		if turnErr != nil {
+			s, _, err = l.Abandon(ctx, s, reply, turnErr)
+		} else {
+			s, _, err = l.Step(ctx, s, reply)
+		}
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	return *s.Outcome, nil
+}
+
+var errOutOfTime = errors.New("the task's time is spent")
+
+// turn gives the agent its turn, within what is left of the task's time.
+func (l *Loop) turn(ctx context.Context, s State, rules Rules, a Agent) (reply Reply, err error) {
+	if rules.Stop.Budget > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, rules.Stop.Budget-l.elapsed(s), errOutOfTime)
+		defer cancel()
+	}
+	warming, stopWarming := context.WithCancel(ctx)
+	var wg conc.WaitGroup
+	defer wg.Wait()
+	defer stopWarming()
+	wg.Go(func() { rules.Staircase.Warm(warming, l.Workspace) })
+
+	turn := *s.Next
+	turn.Activity = func(line string) { l.emit(Activity, turn.Attempt, line) }
+	l.emit(TurnStarted, turn.Attempt, "")
+	defer l.emit(TurnEnded, turn.Attempt, "")
+	panicked := panics.Try(func() {
+		reply, err = a.Turn(ctx, turn)
+		if errors.Is(err, ErrSessionLost) && turn.Session != "" {
+			l.emit(Notice, turn.Attempt, "the agent's session is lost, so a new one starts")
+			turn.Session, turn.SessionCostUSD = "", 0
+			reply, err = a.Turn(ctx, turn)
+		}
+	})
+	if panicked != nil {
+		err = panicked.AsError()
+	}
+	if err != nil && errors.Is(context.Cause(ctx), errOutOfTime) {
+		err = fmt.Errorf("%w (%s), and the agent was stopped in its turn", errOutOfTime, rules.Stop.Budget)
+	}
+	return reply, err
+}
+
+// Abandon ends a task whose turn did not finish, because of cause or because
+// ctx is done. Whatever the agent wrote stays, unjudged.
+func (l *Loop) Abandon(ctx context.Context, s State, r Reply, cause error) (State, Result, error) {
+	if err := s.ready(); err != nil {
+		return s, Result{}, err
+	}
+	s = s.charge(r)
+	facts := stop.Attempt{AgentError: fmt.Sprint(cause)}
+	if ctx.Err() != nil {
+		facts.Cancelled = context.Cause(ctx).Error()
+	}
+	decision := stop.Policy{}.Evaluate([]stop.Attempt{facts})
+	if ctx.Err() == nil && errors.Is(cause, errOutOfTime) {
+		decision.Reason = stop.Budget
+	}
+	// The snapshot only serves to say how to get an earlier attempt back.
+	tree, _ := l.Workspace.Snapshot(context.WithoutCancel(ctx))
+	s = l.end(ctx, s, decision, tree)
+	return s, Result{Outcome: s.Outcome}, nil
+}

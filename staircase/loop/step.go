@@ -1,0 +1,214 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/internal/versioned"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/stop"
+)
+
+// Step judges the tree after the agent's turn and decides what follows: guards,
+// then a climb from the lowest rung, then the stop rules. It does not modify s.
+// Save the new state before acting on the result.
+//
+// After an error the returned state is s, and the step may be tried again.
+func (l *Loop) Step(ctx context.Context, s State, r Reply) (State, Result, error) {
+	if err := s.ready(); err != nil {
+		return s, Result{}, err
+	}
+	next, report, err := l.step(ctx, s.charge(r), r)
+	switch {
+	case ctx.Err() != nil && (err != nil || next.Outcome == nil):
+		return l.Abandon(ctx, s, r, nil)
+	case err != nil:
+		return s, Result{}, err
+	}
+	return next, Result{Next: next.Next, Outcome: next.Outcome, Report: report}, nil
+}
+
+func (s State) ready() error {
+	if s.Outcome != nil {
+		return errors.New("the task has already ended")
+	} else if s.Next == nil {
+		return errors.New("the state did not come from Begin")
+	}
+	return versioned.Check("loop state", s.Version, Version)
+}
+
+// charge books a turn's cost.
+func (s State) charge(r Reply) State {
+	if r.Session != "" && r.Session != s.Session {
+		s.Session, s.SessionCostUSD = r.Session, 0
+	}
+	s.CostUSD += r.CostUSD
+	s.SessionCostUSD += r.CostUSD
+	return s
+}
+
+const noCost = "the agent reports no cost, so only attempts and time limit this task"
+
+func (l *Loop) warnOfNoCost(s State) State {
+	if !slices.Contains(s.Notes, noCost) {
+		s.Notes = append(slices.Clip(s.Notes), noCost)
+		l.emit(Notice, 0, noCost)
+	}
+	return s
+}
+
+func (l *Loop) step(ctx context.Context, s State, r Reply) (State, *staircase.Report, error) {
+	if !r.CostKnown && r.CostUSD == 0 && !s.Task.Interactive {
+		s = l.warnOfNoCost(s)
+	}
+	tree, err := l.Workspace.Snapshot(ctx)
+	if err != nil {
+		return s, nil, err
+	}
+	if unchanged := s.unchanged(tree); unchanged != "" {
+		facts := stop.Attempt{Unchanged: unchanged, Blocked: gaveUp(r.Text)}
+		return l.end(ctx, s, stop.Policy{}.Evaluate([]stop.Attempt{facts}), tree), nil, nil
+	}
+	if s.Started.IsZero() {
+		s.Started = l.now() // a person's agent may have worked or waited for hours
+	}
+	rules, err := l.rules(s)
+	if err != nil {
+		return s, nil, err
+	}
+	s, report, err := l.climb(ctx, s, rules, tree)
+	if err != nil {
+		return s, nil, err
+	}
+
+	shown := forAgent(&report, s.Task, rules.Staircase)
+	own := diag.Blocking(shown)
+	facts := gather(&report, own, rules.Staircase)
+	facts.Blocked = cmp.Or(gaveUp(r.Text), facts.Blocked)
+	facts.Elapsed, facts.CostUSD = l.elapsed(s), s.CostUSD
+	s.Facts = append(slices.Clip(s.Facts), facts)
+	decision := rules.Stop.Evaluate(s.Facts)
+
+	attempt := s.attempt(&report, own)
+	attempt.Widened = decision.Action == stop.Widen
+	s.Attempts, s.Last = append(slices.Clip(s.Attempts), attempt), judgement(&report, report.Diagnostics)
+	l.emit(AttemptEnded, attempt.Number, attempt.String())
+	if decision.Action == stop.Accept || decision.Action == stop.Stop {
+		return l.end(ctx, s, decision, cmp.Or(report.After, report.Tree)), &report, nil
+	}
+
+	payload := diag.Payload{Diagnostics: shown, Change: report.Change, Limits: report.Limits, Log: report.Log, Widen: attempt.Widened}
+	s.Next = &Turn{
+		Dir: l.Workspace.Dir(), Kind: TurnRepair, Attempt: attempt.Number + 1, Task: s.Task.Text,
+		Feedback: l.render(payload, preamble(attempt, rules.Stop, &report)),
+		Session:  s.Session, SessionCostUSD: s.SessionCostUSD,
+	}
+	return s, &report, nil
+}
+
+func (s State) unchanged(tree staircase.Snapshot) string {
+	switch {
+	case tree == s.Start && len(s.Attempts) == 0:
+		return "the agent changed nothing"
+	case tree == s.Start:
+		return "the agent undid its work: the tree is as it was at the start"
+	case len(s.Attempts) > 0 && s.Last != nil && (tree == s.Last.Tree || tree == s.Last.After):
+		return fmt.Sprintf("the tree is the same as in attempt %d, which did not pass", len(s.Attempts))
+	}
+	return ""
+}
+
+// gaveUp reads the last line of a reply. Agents often set it in bold or as code.
+func gaveUp(reply string) string {
+	reply = strings.TrimSpace(reply)
+	line := strings.Trim(reply[strings.LastIndexByte(reply, '\n')+1:], " \t*`")
+	why, ok := strings.CutPrefix(line, "BLOCKED:")
+	if !ok {
+		return ""
+	}
+	return "the agent gave up: " + cmp.Or(text.Head(text.Line(strings.TrimLeft(why, "*`")), 1000), "it gave no reason")
+}
+
+// String says how the attempt ended, in a few words.
+func (a Attempt) String() string {
+	switch {
+	case a.Verdict != staircase.Failed:
+		return string(a.Verdict)
+	case a.Rung == 0:
+		return "refused by the guards, " + text.Count(a.Count, "finding")
+	case a.Count == 0:
+		return fmt.Sprintf("failed on rung %d, with no finding of its own", a.Rung)
+	}
+	return fmt.Sprintf("failed on rung %d, %s", a.Rung, text.Count(a.Count, "finding"))
+}
+
+func preamble(a Attempt, p stop.Policy, report *staircase.Report) string {
+	line := fmt.Sprintf("Attempt %d", a.Number)
+	if p.Attempts > 0 {
+		line += fmt.Sprintf(" of %d", p.Attempts)
+	}
+	if a.Rung == 0 {
+		line += " was refused by the guards."
+	} else {
+		line += fmt.Sprintf(" failed on rung %d.", a.Rung)
+	}
+	if a.Widened {
+		line += " The findings moved but did not shrink, so their cause may be elsewhere; more context follows."
+	}
+	for _, check := range checksOf(report) {
+		if check.Status == staircase.StatusFailed && check.Unattributed != "" && check.Unattributed != staircase.NotCompared {
+			why, _, _ := strings.Cut(check.Unattributed, "\n")
+			line += "\nSome findings of " + check.ID + " may be older than your change: " + text.Head(why, 200) + "."
+		}
+	}
+	return line
+}
+
+// attempt records a climb, and compares it with the one before.
+func (s State) attempt(report *staircase.Report, own []diag.Diagnostic) Attempt {
+	a := Attempt{Number: len(s.Attempts) + 1, Verdict: report.Verdict, Rung: report.StoppedAt(), Count: len(own), Tree: report.Tree}
+	for _, rung := range report.Rungs {
+		if rung.Status == staircase.StatusPassed {
+			a.Cleared++
+			if report.Verdict == staircase.Passed || report.Verdict == staircase.Review {
+				a.Rung = rung.ID
+			}
+		}
+	}
+	var before []diag.Diagnostic
+	if s.Last != nil {
+		before = diag.Blocking(s.Last.Diagnostics)
+	}
+	for _, d := range missingFrom(before, own) {
+		a.Introduced.add(d)
+	}
+	for _, d := range missingFrom(report.Diagnostics, before) {
+		// A finding that was not looked for, or may be masked, is not fixed.
+		check := report.Check(d.Check)
+		if check == nil || !check.Incomplete && (check.Status != staircase.StatusSkipped || report.StoppedAt() == 0 && a.Rung > 0) {
+			a.Fixed.add(d)
+		}
+	}
+	return a
+}
+
+// missingFrom returns the findings that others lacks, as multisets.
+func missingFrom(others, findings []diag.Diagnostic) []*diag.Diagnostic {
+	count := map[string]int{}
+	for i := range others {
+		count[others[i].Fingerprint]++
+	}
+	var missing []*diag.Diagnostic
+	for i := range findings {
+		if count[findings[i].Fingerprint]--; count[findings[i].Fingerprint] < 0 {
+			missing = append(missing, &findings[i])
+		}
+	}
+	return missing
+}
