@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/internal/suggest"
@@ -41,6 +42,18 @@ func (s *Staircase) RungOf(check string) int {
 		}
 	}
 	return 0
+}
+
+// ParseRepair reads "CHECK" or "CHECK:TEST", where either name may itself hold
+// a colon.
+func (s *Staircase) ParseRepair(spec string) Repair {
+	for end := len(spec); end > 0; end = strings.LastIndexByte(spec[:end], ':') {
+		if s.RungOf(spec[:end]) != 0 {
+			return Repair{Check: spec[:end], Test: strings.TrimPrefix(spec[end:], ":")}
+		}
+	}
+	check, test, _ := strings.Cut(spec, ":")
+	return Repair{Check: check, Test: test}
 }
 
 func (s *Staircase) rung(id int) Rung {

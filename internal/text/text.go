@@ -121,3 +121,20 @@ func ShellQuote(s string) string {
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
+
+// Inert returns s as [Plain] text in which a CI runner that reads the output
+// finds no command: neither "::" at the start of a line, nor "##[" anywhere.
+func Inert(s string) string {
+	s = strings.ReplaceAll(strings.ReplaceAll(Plain(s), "##[", "## ["), "##vso[", "## vso[")
+	if !strings.Contains(s, "::") {
+		return s
+	}
+	var b strings.Builder
+	for line := range strings.Lines(s) {
+		if body := strings.TrimLeftFunc(line, unicode.IsSpace); strings.HasPrefix(body, "::") {
+			line = line[:len(line)-len(body)] + `\` + body
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}

@@ -47,7 +47,10 @@ func (c *checkReader) rungs(top object) {
 	lines := map[int]int{}
 	for _, item := range top.items("rungs") {
 		o := c.object(item, "a rung", "id", "budget_s", "budget_all_s", "checks")
-		o.require("a rung", "id", "checks")
+		o.require("a rung", "id")
+		if !o.has("checks") {
+			c.problem(o.line, "a rung needs \"checks\"")
+		}
 		rung := staircase.FixedRung{Number: o.count("id", 1, 0), Scoped: defaultBudget, All: o.seconds("budget_all_s")}
 		if o.has("budget_s") {
 			rung.Scoped = o.seconds("budget_s")

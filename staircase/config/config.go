@@ -96,16 +96,20 @@ func (e *Error) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// ErrMissing is wrapped, as is [fs.ErrNotExist], by the error for a tree
+// without the file.
+var ErrMissing = errors.New("there is no " + FileName)
+
 type missingError struct{ file string }
 
 func (e missingError) Error() string {
 	return "there is no " + e.file + " at the repository's root; run checks init to write one"
 }
 
-func (missingError) Unwrap() error { return fs.ErrNotExist }
+func (missingError) Unwrap() []error { return []error{ErrMissing, fs.ErrNotExist} }
 
 // Load reads the file from the root of fsys. If there is none, the error wraps
-// [fs.ErrNotExist]; if it has mistakes, the error is an [*Error].
+// [ErrMissing]; if it has mistakes, the error is an [*Error].
 func Load(fsys fs.FS, o Options) (*Config, error) {
 	f, err := fsys.Open(o.file())
 	if errors.Is(err, fs.ErrNotExist) {

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +32,7 @@ func Fixed(s *staircase.Staircase, p stop.Policy) Loader {
 // Pinned is a base and the rules by which changes to it are judged.
 type Pinned struct {
 	Rules
+	Ref    string             // the base branch, or "" for the workspace's default
 	Base   staircase.Snapshot // empty if NoBase is set
 	Source staircase.Snapshot // where the rules were read
 	NoBase *staircase.NoBaseError
@@ -40,7 +40,8 @@ type Pinned struct {
 
 // Pin finds the merge base with ref, or with the configured base branch if ref
 // is empty, and reads the rules there, where the change cannot have edited
-// them. Only if the base has none are they read from tree.
+// them. Only if the base has none are they read from tree or, if that is
+// empty, from the working tree.
 //
 // The default branch's rules name the base branch before tree's do, or a change
 // could name itself as its own base.
@@ -56,15 +57,18 @@ func pinAt(ctx context.Context, ws staircase.Workspace, load Loader, ref string,
 	if p.Base, err = ws.Base(ctx, ref); err != nil && !errors.As(err, &p.NoBase) {
 		return p, err
 	}
-	p.Source = cmp.Or(p.Base, tree)
-	p.Rules, err = load(ws.Tree(p.Source))
-	switch {
-	case p.Source == tree || err == nil:
-	case errors.Is(err, fs.ErrNotExist):
-		p.Source = tree
-		p.Rules, err = load(ws.Tree(tree))
-	default:
-		err = fmt.Errorf("on the base, commit %.12s: %w", p.Base, err)
+	if p.Ref, p.Source = ref, p.Base; p.Base != "" {
+		if p.Rules, err = load(ws.Tree(p.Base)); err == nil {
+			return p, nil
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return p, fmt.Errorf("on the base, commit %.12s: %w", p.Base, err)
+		}
 	}
+	if p.Source = tree; tree == "" {
+		if p.Source, err = ws.Snapshot(ctx); err != nil {
+			return p, err
+		}
+	}
+	p.Rules, err = load(ws.Tree(p.Source))
 	return p, err
 }

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stairwell/stairwell/internal/secret"
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/config"
+	"github.com/stairwell/stairwell/staircase/loop"
+)
+
+// Options configures the command. The zero value is the stock one.
+type Options struct {
+	// Config holds the plug-ins that checks.yaml may name.
+	Config config.Options
+
+	// Args are the arguments after the program's name. The default is the
+	// process's own, and so it is for the streams.
+	Args           []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	// Version is what "checks version" prints. The default is the module's.
+	Version string
+}
+
+// The exit codes.
+const (
+	exitOK         = 0
+	exitFailed     = 1
+	exitUsage      = 2
+	exitUnverified = 3
+	exitPerson     = 4
+)
+
+// An app is one run of the command.
+type app struct {
+	Options
+	dir        string // -C
+	configPath string // --config
+
+	// exit is the code for a command that returns no error.
+	exit int
+
+	// started is set once the arguments have been understood.
+	started bool
+}
+
+// Main runs the command and returns its exit code. An interrupt, a hangup or a
+// termination signal cancels it; Main returns once its children have ended.
+func Main(o Options) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// Dying when "| head" closes our output would leave the checks running.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipes)
+	if o.Args == nil {
+		o.Args = os.Args[1:]
+	}
+	o.Stdin = cmp.Or[io.Reader](o.Stdin, os.Stdin)
+	o.Stdout, o.Stderr = cmp.Or[io.Writer](o.Stdout, os.Stdout), cmp.Or[io.Writer](o.Stderr, os.Stderr)
+	a := &app{Options: o}
+
+	cmd, err := a.root().ExecuteContextC(ctx)
+	if err == nil {
+		return a.exit
+	}
+	fmt.Fprintln(a.Stderr, "checks:", text.Inert(secret.Mask(err.Error())))
+	if !a.started {
+		fmt.Fprintf(a.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		return exitUsage
+	}
+	if isUsage(err) {
+		return exitUsage
+	}
+	return exitUnverified
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "checks",
+		Short: "Run a repository's checks cheapest first, and keep coding agents honest",
+		Long: `Checks runs the checks in checks.yaml, cheapest first, on what a change touched.
+Start with "checks init", then "checks run".
+
+Exit codes: 0 passed, 1 failed or stopped, 2 usage or configuration,
+3 not verified, 4 a person is needed.`,
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+	}
+	root.SetArgs(a.Args)
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "run as if started in `DIR`")
+	root.PersistentFlags().StringVar(&a.configPath, "config", "", "read the checks from `FILE` instead of the repository's checks.yaml")
+	_ = root.MarkPersistentFlagDirname("directory") // the flag was just defined
+	root.AddCommand(
+		a.runCommand(),
+		a.planCommand(),
+		a.loopCommand(),
+		a.versionCommand(),
+	)
+	return root
+}
+
+// A usageError is a mistake in the arguments or the configuration.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func isUsage(err error) bool {
+	return errors.As(err, &usageError{}) || errors.As(err, new(*config.Error)) || errors.Is(err, config.ErrMissing) ||
+		errors.Is(err, staircase.ErrInvalid) || errors.Is(err, loop.ErrNoTask)
+}

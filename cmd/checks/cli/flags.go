@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stairwell/stairwell/staircase"
+)
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("choose one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// choiceFlag adds a flag that takes one of the allowed words.
+func choiceFlag(cmd *cobra.Command, name, initial, usage string, allowed ...string) *choice {
+	c := &choice{value: initial, allowed: allowed}
+	cmd.Flags().Var(c, name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // the flag was just defined
+	return c
+}
+
+// formatFlag adds --format to a command that prints text or JSON.
+func formatFlag(cmd *cobra.Command) *choice {
+	return choiceFlag(cmd, "format", "text", "how to print the result", "text", "json")
+}
+
+// selectionFlags adds the flags that choose what a climb covers, and returns
+// the function that gives their values.
+func selectionFlags(cmd *cobra.Command, o *staircase.Options) func() staircase.Options {
+	cmd.Flags().IntSliceVar(&o.Rungs, "rungs", nil, "the `rungs` to climb, such as 1,2 (default: those up to 3)")
+	cmd.Flags().StringVar(&o.Base, "base", "", "measure the change from the merge base with `REF`")
+	scope := choiceFlag(cmd, "scope", "changed", "what to check", "changed", "all")
+	return func() staircase.Options {
+		o.All = scope.value == "all"
+		return *o
+	}
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/loop"
+	"github.com/stairwell/stairwell/staircase/report"
+	"github.com/stairwell/stairwell/staircase/workspace"
+)
+
+type loopFlags struct {
+	agent            agentFlags
+	loop             loop.Loop
+	task             loop.Task
+	repair, feedback string
+	format           *choice
+}
+
+func (a *app) loopCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "loop",
+		Short: "Drive an agent until the checks pass, or stop it with a reason",
+		Example: `  checks loop --agent claude --task "Add a --verbose flag"
+  checks loop --agent ./my-agent.sh --repair test:TestTotal
+  checks loop --agent codex --feedback ci-report.json`,
+		Args: cobra.NoArgs,
+	}
+	var f loopFlags
+	f.agent.register(cmd)
+	options := selectionFlags(cmd, &f.loop.Options)
+	flags := cmd.Flags()
+	flags.StringVar(&f.task.Text, "task", "", "the `TEXT` of the agent's task")
+	flags.IntVar(&f.loop.Attempts, "attempts", 0, "the most attempts, `N` (default: stop.attempts, or 5)")
+	flags.StringVar(&f.repair, "repair", "", "make a failing `CHECK[:TEST]` the task")
+	flags.StringVar(&f.feedback, "feedback", "", "make the findings of CI's JSON `REPORT` the task")
+	flags.StringSliceVar(&f.loop.Options.Waive, "waive", nil, "accept the guard finding with this `FINGERPRINT`")
+	flags.BoolVar(&f.loop.Options.NoCache, "no-cache", false, "neither reuse nor store results")
+	f.format = formatFlag(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if flags.Changed("attempts") && f.loop.Attempts < 1 {
+			return usagef("--attempts must be at least 1")
+		}
+		if strings.TrimSpace(f.task.Text+f.repair+f.feedback) == "" {
+			return usagef("give the agent a job with --task, --repair or --feedback")
+		}
+		f.loop.Options = options()
+		if f.feedback != "" {
+			data, err := os.ReadFile(a.path(f.feedback))
+			if err != nil {
+				return usagef("--feedback: %w", err)
+			}
+			fromCI, err := staircase.ReadReport(data)
+			if err != nil {
+				return usagef("--feedback %s: %w", f.feedback, err)
+			}
+			f.task.Feedback = &fromCI
+		}
+		return a.inWorkspace(cmd.Context(), func(ws *workspace.Git) error { return a.loop(cmd.Context(), ws, &f) })
+	}
+	return cmd
+}
+
+func (a *app) loop(ctx context.Context, ws *workspace.Git, f *loopFlags) (err error) {
+	agent, closeAgent, err := f.agent.agent()
+	if err != nil {
+		return usageError{err}
+	}
+	defer closeAgent()
+	l := f.loop
+	if l.Load, err = a.loader(ws); err != nil {
+		return err
+	}
+	if f.repair != "" {
+		pinned, err := loop.Pin(ctx, ws, l.Load, l.Options.Base, "")
+		if err != nil {
+			return err
+		}
+		f.task.Repair = pinned.Staircase.ParseRepair(f.repair)
+	}
+	progress := a.newProgress()
+	l.Workspace, l.Progress, l.Options.Progress = ws, progress.task, progress.climb
+	outcome, err := l.Run(ctx, f.task, agent)
+	progress.close()
+	if err != nil {
+		return err
+	}
+	a.exit = map[loop.Ending]int{
+		loop.Accepted: exitOK, loop.Stopped: exitFailed, loop.Errored: exitUnverified, loop.Review: exitPerson,
+	}[outcome.Outcome]
+	if f.format.value == "json" {
+		return report.JSON(a.Stdout, outcome)
+	}
+	return report.Outcome(a.Stdout, &outcome, styleOf(a.Stdout))
+}

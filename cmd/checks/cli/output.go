@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/report"
+)
+
+// outputs is where a run's report goes, and in which formats.
+type outputs struct {
+	format *choice
+	files  []string // FORMAT=PATH
+}
+
+func outputFlags(cmd *cobra.Command) *outputs {
+	out := &outputs{format: choiceFlag(cmd, "format", "text", "how to print the result", "text", "agent", "json", "github", "sarif", "gitlab")}
+	cmd.Flags().StringArrayVar(&out.files, "output", nil, "also write the report to a file, as `FORMAT=PATH`; may be repeated")
+	return out
+}
+
+// check finds a mistake now rather than after the checks have run.
+func (o *outputs) check(a *app) error {
+	for _, file := range o.files {
+		format, path, _ := strings.Cut(file, "=")
+		if path == "" || !slices.Contains(o.format.allowed, format) {
+			return usagef("--output %s: write FORMAT=PATH, where FORMAT is one of %s", file, strings.Join(o.format.allowed, ", "))
+		}
+		if info, err := os.Stat(a.path(path)); err == nil && info.IsDir() {
+			return usagef("--output %s: that is a directory", file)
+		}
+	}
+	return nil
+}
+
+func (o *outputs) write(a *app, r *staircase.Report) error {
+	errs := []error{render(a.Stdout, o.format.value, r, styleOf(a.Stdout))}
+	for _, file := range o.files {
+		format, path, _ := strings.Cut(file, "=")
+		errs = append(errs, writeFile(a.path(path), os.O_TRUNC, func(w io.Writer) error { return render(w, format, r, report.Style{}) }))
+	}
+	if summary := os.Getenv("GITHUB_STEP_SUMMARY"); summary != "" && o.format.value == "github" {
+		errs = append(errs, writeFile(summary, os.O_APPEND, func(w io.Writer) error { return report.StepSummary(w, r) }))
+	}
+	return errors.Join(errs...)
+}
+
+func render(w io.Writer, format string, r *staircase.Report, style report.Style) error {
+	switch format {
+	case "agent":
+		return report.Agent(w, r)
+	case "json":
+		return report.JSON(w, r)
+	case "github":
+		return report.GitHub(w, r)
+	case "sarif":
+		return report.SARIF(w, r)
+	case "gitlab":
+		return report.GitLab(w, r)
+	}
+	return report.Text(w, r, style)
+}
+
+func writeFile(path string, mode int, write func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return fmt.Errorf("cannot write the report: %w", err)
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o644)
+	if err != nil {
+		return fmt.Errorf("cannot write the report: %w", err)
+	}
+	w := bufio.NewWriter(f)
+	return errors.Join(write(w), w.Flush(), f.Close())
+}

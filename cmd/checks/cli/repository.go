@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/staircase/config"
+	"github.com/stairwell/stairwell/staircase/loop"
+	"github.com/stairwell/stairwell/staircase/workspace"
+)
+
+// path resolves a path from the command line, which is relative to -C.
+func (a *app) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(a.dir, name)
+}
+
+// inWorkspace calls f with the repository that holds the -C directory.
+func (a *app) inWorkspace(ctx context.Context, f func(*workspace.Git) error) error {
+	ws, err := workspace.Open(ctx, a.dir)
+	if err != nil && ctx.Err() == nil {
+		return usageError{err}
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = ws.Close() }() // it only reads
+	return f(ws)
+}
+
+// config loads the working tree's checks.yaml, or the file of --config.
+func (a *app) config(ws *workspace.Git) (*config.Config, error) {
+	if a.configPath == "" {
+		return config.Load(os.DirFS(ws.Dir()), a.Config)
+	}
+	file, err := filepath.Abs(a.path(a.configPath))
+	if err != nil {
+		return nil, err
+	}
+	if resolved, err := filepath.EvalSymlinks(file); err == nil {
+		file = resolved
+	}
+	// A file in the repository keeps its path there, so that the guards watch it.
+	options, root := a.Config, ws.Dir()
+	if options.File, err = filepath.Rel(root, file); err != nil || !filepath.IsLocal(options.File) {
+		root, options.File = filepath.Dir(file), filepath.Base(file)
+	}
+	options.File = filepath.ToSlash(options.File)
+	cfg, err := config.Load(os.DirFS(root), options)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, usagef("--config: there is no file %s", a.configPath)
+	case err != nil:
+		return nil, usageError{err}
+	}
+	return cfg, nil
+}
+
+// loader returns what reads the rules from a trusted tree. The file of --config
+// is read once, now, before an agent can edit it.
+func (a *app) loader(ws *workspace.Git) (loop.Loader, error) {
+	if a.configPath == "" {
+		return config.Loader(a.Config), nil
+	}
+	cfg, err := a.config(ws)
+	if err != nil {
+		return nil, err
+	}
+	return func(diff.Tree) (loop.Rules, error) { return cfg.Rules(), nil }, nil
+}

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/loop"
+	"github.com/stairwell/stairwell/staircase/report"
+	"github.com/stairwell/stairwell/staircase/workspace"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Judge the change since the merge base, cheapest rung first",
+		Example: `  checks run
+  checks run --rungs 1 --format agent
+  checks run --rungs 1,2,3,4 --scope all --guard --format github --output sarif=checks.sarif`,
+		Args: cobra.NoArgs,
+	}
+	var o staircase.Options
+	options := selectionFlags(cmd, &o)
+	flags := cmd.Flags()
+	flags.BoolVar(&o.Guard, "guard", false, "refuse suppressions and weakened tests, and judge by the base's checks.yaml")
+	review := choiceFlag(cmd, "review", "", "what a guard's request for review counts as (default: exit 4)", "pass", "fail")
+	flags.StringSliceVar(&o.Waive, "waive", nil, "accept the guard finding with this `FINGERPRINT`")
+	flags.BoolVar(&o.Attribute, "attribute", false, "label each finding as new or pre-existing")
+	flags.BoolVar(&o.KeepGoing, "keep-going", false, "climb on after a rung fails")
+	flags.BoolVar(&o.NoCache, "no-cache", false, "neither reuse nor store results")
+	out := outputFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !o.Guard && (review.value != "" || len(o.Waive) > 0) {
+			return usagef("--review and --waive concern the guards; add --guard")
+		}
+		o.Review = map[string]staircase.Verdict{"pass": staircase.Passed, "fail": staircase.Failed}[review.value]
+		if err := out.check(a); err != nil {
+			return err
+		}
+		return a.inWorkspace(cmd.Context(), func(ws *workspace.Git) error { return a.run(cmd.Context(), ws, options(), out) })
+	}
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, ws *workspace.Git, o staircase.Options, out *outputs) error {
+	stairs, o, err := a.staircase(ctx, ws, o)
+	if err != nil {
+		return err
+	}
+	progress := a.newProgress()
+	o.Progress = progress.climb
+	result, err := stairs.Climb(ctx, ws, o)
+	progress.close()
+	if isUsage(err) {
+		return err
+	}
+	// After any other error the report says why, and is not a pass.
+	a.exit = map[staircase.Verdict]int{
+		staircase.Passed: exitOK, staircase.Failed: exitFailed, staircase.Unverified: exitUnverified, staircase.Review: exitPerson,
+	}[result.Verdict]
+	return out.write(a, &result)
+}
+
+// staircase loads the checks: the base's if the change is to be guarded, and
+// otherwise the working tree's.
+func (a *app) staircase(ctx context.Context, ws *workspace.Git, o staircase.Options) (*staircase.Staircase, staircase.Options, error) {
+	if !o.Guard || a.configPath != "" {
+		cfg, err := a.config(ws)
+		if err != nil {
+			return nil, o, err
+		}
+		return cfg.Staircase, o, nil
+	}
+	load, err := a.loader(ws)
+	if err != nil {
+		return nil, o, err
+	}
+	pinned, err := loop.Pin(ctx, ws, load, o.Base, "")
+	o.Since, o.Base = pinned.Base, pinned.Ref
+	return pinned.Staircase, o, err
+}
+
+func (a *app) planCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "plan", Short: "Say what run would do and why, running nothing", Args: cobra.NoArgs}
+	var o staircase.Options
+	options := selectionFlags(cmd, &o)
+	cmd.Flags().BoolVar(&o.Guard, "guard", false, "plan by the base's checks.yaml")
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.inWorkspace(cmd.Context(), func(ws *workspace.Git) error {
+			stairs, o, err := a.staircase(cmd.Context(), ws, options())
+			if err != nil {
+				return err
+			}
+			plan, err := stairs.Preview(cmd.Context(), ws, o)
+			switch {
+			case err != nil:
+				return err
+			case format.value == "json":
+				return report.JSON(a.Stdout, plan)
+			}
+			return report.Plan(a.Stdout, &plan, styleOf(a.Stdout))
+		})
+	}
+	return cmd
+}
