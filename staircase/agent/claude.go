@@ -15,6 +15,9 @@ import (
 // --permission-mode acceptEdits. It reports what each turn cost.
 type Claude Headless
 
+// ReportsCost implements [loop.CostReporter].
+func (Claude) ReportsCost() bool { return true }
+
 // Turn runs "claude --print" once.
 func (c Claude) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
 	args := Headless(c).args("--permission-mode=acceptEdits", "--permission-mode", "--dangerously-skip-permissions")

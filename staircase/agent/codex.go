@@ -12,6 +12,9 @@ import (
 // --sandbox workspace-write. It reports no cost.
 type Codex Headless
 
+// ReportsCost implements [loop.CostReporter].
+func (Codex) ReportsCost() bool { return false }
+
 // Turn runs "codex exec" once.
 func (c Codex) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
 	flags := Headless(c).args("--sandbox=workspace-write",

@@ -30,6 +30,9 @@ type Command struct {
 // everything each time, so there is no session to lose.
 const commandSession = "command"
 
+// ReportsCost implements [loop.CostReporter].
+func (Command) ReportsCost() bool { return false }
+
 // Turn runs the command once.
 func (c Command) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
 	if strings.TrimSpace(c.Run) == "" {
@@ -38,7 +41,7 @@ func (c Command) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
 	activity := child.NewActivity(t)
 	defer activity.Close()
 	say := func(line []byte) { activity.Say(string(line)) }
-	outLines, errLines := &child.Lines{Max: child.MaxCause, Each: say}, &child.Lines{Max: child.MaxCause, Each: say}
+	outLines, errLines := &child.Lines{Max: child.MaxReply, Each: say}, &child.Lines{Max: child.MaxReply, Each: say}
 	stdout, stderr := &child.Tail{Max: child.MaxReply}, &child.Tail{Max: child.MaxReply}
 
 	ctx, watchdog, cancel := child.Watch(ctx, c.Silence)

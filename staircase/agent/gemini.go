@@ -14,6 +14,9 @@ import (
 // that it has not seen, such as a lane's worktree. It reports no cost.
 type Gemini Headless
 
+// ReportsCost implements [loop.CostReporter].
+func (Gemini) ReportsCost() bool { return false }
+
 // Turn runs "gemini" once.
 func (g Gemini) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
 	args := Headless(g).args("--approval-mode=auto_edit", "--approval-mode", "--yolo", "-y")

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/stairwell/stairwell/internal/proc"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/staircase/agent/internal/child"
 	"github.com/stairwell/stairwell/staircase/loop"
 )
@@ -83,13 +82,13 @@ func (d dialect[E]) run(ctx context.Context, h Headless, t loop.Turn) (loop.Repl
 	defer cancel(nil)
 
 	script := &transcript{turn: t, say: activity.Say, abort: cancel}
-	stderr, garbled := &child.Tail{Max: child.MaxReply}, &child.Tail{Max: child.MaxCause}
+	stderr, garbled := &child.Tail{Max: child.MaxReply}, &child.Tail{Max: child.MaxReply}
 	lines := &child.Lines{Max: child.MaxEvent, Each: func(line []byte) {
 		var event E
 		if err := json.Unmarshal(line, &event); err == nil || isNewShape(line, err) {
 			d.read(script, &event)
 		} else {
-			fmt.Fprintln(garbled, text.Head(string(line), child.MaxCause/4))
+			fmt.Fprintln(garbled, child.Quote(string(line)))
 		}
 	}}
 	cmd := child.Command(ctx, t, h.Env, cmp.Or(h.Path, d.name), d.args...)
@@ -125,7 +124,7 @@ func (d dialect[E]) verdict(t *transcript, exit int, stderr, garbled *child.Tail
 	var err error
 	switch {
 	case t.failure != "":
-		err = errors.New(text.Head(text.Plain(t.failure), child.MaxCause))
+		err = errors.New(child.Quote(t.failure))
 	case exit != 0:
 		err = child.Explain(child.Explain(fmt.Errorf("exit status %d", exit), garbled), stderr)
 	case !t.ended:

@@ -39,8 +39,7 @@ type Agent struct {
 	Run string   // a line for sh that starts the agent
 	Env []string // KEY=value entries added to this process's environment
 
-	// Allow names further kinds of tool call that are granted wherever they
-	// act, such as "execute" or "fetch".
+	// Allow names [Kinds] of tool call that are granted wherever they act.
 	Allow []string
 
 	// Silence ends a turn in which the agent reports nothing for so long. The
@@ -49,6 +48,11 @@ type Agent struct {
 
 	mu   sync.Mutex
 	idle []*process // oldest first
+}
+
+// Kinds returns the protocol's kinds of tool call.
+func Kinds() []string {
+	return []string{"read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"}
 }
 
 // maxIdle bounds the processes that wait for a turn which may never come.

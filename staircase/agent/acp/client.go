@@ -57,7 +57,7 @@ func value[T any](p sdk.Patch[T]) T {
 func (c *client) note(id sdk.ToolCallId, title string, kind sdk.ToolKind, at []sdk.ToolCallLocation, content []sdk.ToolCallContent) *toolCall {
 	call := c.calls[id]
 	if call == nil {
-		call = &toolCall{}
+		call = &toolCall{kind: sdk.ToolKindOther}
 		c.calls[id] = call
 		c.activity.Say(c.message.Take())
 		c.activity.Say(title)

@@ -15,7 +15,6 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/stairwell/stairwell/internal/proc"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/staircase/agent/internal/child"
 	"github.com/stairwell/stairwell/staircase/loop"
 )
@@ -52,7 +51,7 @@ func start(ctx context.Context, a *Agent, t loop.Turn) (*process, error) {
 	}
 	life, kill := context.WithCancel(context.WithoutCancel(ctx))
 	p := &process{dir: t.Dir, kill: kill, done: make(chan struct{}), watchdog: io.Discard}
-	p.stderr.Max, p.garbled.Max = child.MaxCause, child.MaxCause
+	p.stderr.Max, p.garbled.Max = child.MaxReply, child.MaxReply
 	incoming, forward := io.Pipe()
 	lines := &child.Lines{Max: child.MaxEvent, Each: func(line []byte) { p.route(line, forward) }}
 	cmd := child.Command(life, t, a.Env, "sh", "-c", a.Run)
@@ -94,7 +93,7 @@ func (p *process) route(line []byte, forward io.Writer) {
 		Params  json.RawMessage `json:"params"`
 	}
 	if json.Unmarshal(line, &message) != nil || message.JSONRPC == "" {
-		p.garbled.Add(text.Head(string(line), child.MaxCause/4) + "\n")
+		p.garbled.Add(child.Quote(string(line)) + "\n")
 		return
 	}
 	p.mu.Lock()
@@ -230,7 +229,7 @@ func (r *refusal) Error() string {
 	if r.Code == authRequired {
 		hint = " (sign in with the agent's own command first)"
 	}
-	return r.method + ": " + text.Head(text.Line(r.Message+" "+string(r.Data)), child.MaxCause) + hint
+	return r.method + ": " + child.Quote(strings.TrimSpace(r.Message+" "+string(r.Data))) + hint
 }
 
 // errHungUp stands in for an exit status that is not known yet.

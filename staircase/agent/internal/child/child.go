@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/stairwell/stairwell/internal/proc"
+	"github.com/stairwell/stairwell/internal/secret"
 	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/staircase/loop"
 )
@@ -57,9 +58,13 @@ func TurnCost(t loop.Turn, total float64) float64 {
 	return max(total-t.SessionCostUSD, 0)
 }
 
+// Quote returns an agent's own account of its trouble, fit to put in an error.
+// Secrets are masked first, since one that is cut in two would not be found.
+func Quote(s string) string { return text.Head(text.Plain(secret.Mask(s)), MaxCause) }
+
 // Explain adds the end of a process's output to its error.
 func Explain(err error, output *Tail) error {
-	if cause := text.Tail(output.Bytes(), MaxCause); cause != "" {
+	if cause := text.Tail([]byte(secret.Mask(string(output.Bytes()))), MaxCause); cause != "" {
 		return fmt.Errorf("%w: %s", err, cause)
 	}
 	return err
@@ -69,10 +74,11 @@ func Explain(err error, output *Tail) error {
 type Activity struct {
 	mu     sync.Mutex
 	report func(string)
+	masker secret.Masker
 }
 
 // NewActivity returns the Activity of a turn.
-func NewActivity(t loop.Turn) *Activity { return &Activity{report: t.Activity} }
+func NewActivity(t loop.Turn) *Activity { return &Activity{report: t.Activity, masker: secret.New()} }
 
 // Say reports s as one short line of plain text.
 func (a *Activity) Say(s string) {
@@ -81,7 +87,7 @@ func (a *Activity) Say(s string) {
 	if a.report == nil {
 		return
 	}
-	if line := text.Line(text.Head(s, 8*maxActivity)); line != "" {
+	if line := text.Line(text.Head(a.masker.Mask(s), 8*maxActivity)); line != "" {
 		a.report(text.Head(line, maxActivity))
 	}
 }
