@@ -147,7 +147,7 @@ func (e *examination) image(want, have string) {
 }
 
 func (e *examination) policy(s *staircase.Staircase) {
-	e.patterns("", "ignore", s.Ignore, diag.Warning)
+	e.patterns("", "ignore", withoutReports(s), diag.Warning)
 	for _, t := range s.Triggers {
 		e.patterns("", "when_paths", t.Paths, diag.Warning)
 	}
@@ -173,6 +173,21 @@ func (e *examination) policy(s *staircase.Staircase) {
 	if s.Tolerate && s.Setup == nil && len(s.Copy) == 0 && (e.onDisk(".", "node_modules") || e.onDisk(".", ".venv")) {
 		e.add(Problem{diag.Warning, Unreliable, "", "the base is checked in a second checkout, where no dependency is installed", "add a setup command"})
 	}
+}
+
+// withoutReports returns the ignore list without the tools' own reports, which
+// are absent until a check has run.
+func withoutReports(s *staircase.Staircase) []string {
+	ignore := slices.DeleteFunc(slices.Clone(s.Ignore), func(pattern string) bool { return strings.Contains(pattern, ".vitest/") })
+	for _, rung := range s.Rungs {
+		for _, check := range rung.Checks() {
+			if c, ok := check.Verifier.(verifier.Command); ok && c.Report != "" {
+				report := glob.Literal(path.Join(c.Dir, c.Report))
+				ignore = slices.DeleteFunc(ignore, func(pattern string) bool { return pattern == report })
+			}
+		}
+	}
+	return ignore
 }
 
 func (e *examination) holds(dir string) bool {

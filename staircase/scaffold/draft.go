@@ -143,8 +143,7 @@ func slug(name string) string {
 	return cmp.Or(strings.Join(words, "-"), "dir")
 }
 
-// Rungs returns the ids of the draft's rungs, in order.
-func (d *Draft) Rungs() []int {
+func (d *Draft) rungs() []int {
 	var ids []int
 	for _, c := range d.checks {
 		ids = append(ids, c.rung)

@@ -91,7 +91,7 @@ func (r *repo) unreadProse(s survey) []string {
 		patterns = nil
 		for _, file := range files {
 			if !s.read[file] {
-				patterns = append(patterns, literal(file))
+				patterns = append(patterns, glob.Literal(file))
 			}
 		}
 	}
@@ -149,7 +149,7 @@ func (r *repo) generatedPaths(generated map[string]bool) []string {
 		}
 		var candidates []string
 		if _, suffix, _ := strings.Cut(path.Base(file), "."); strings.Contains(suffix, ".") {
-			candidates = append(candidates, "**/*."+literal(suffix))
+			candidates = append(candidates, "**/*."+glob.Literal(suffix))
 		}
 		for i, c := range file {
 			if c == '/' {
@@ -161,7 +161,7 @@ func (r *repo) generatedPaths(generated map[string]bool) []string {
 		})
 		// A lone file says nothing about those that will be put beside it.
 		if i < 0 || !containsAny(candidates[i], "gen", "pb", "mock") {
-			patterns = append(patterns, literal(file))
+			patterns = append(patterns, glob.Literal(file))
 		} else {
 			patterns = append(patterns, candidates[i])
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/scope"
@@ -200,7 +201,7 @@ func (n *node) importedBuilt(dir string) bool {
 		entries = []string{m.Main, m.Types}
 	}
 	return slices.ContainsFunc(entries, func(entry string) bool {
-		return entry != "" && !strings.Contains(entry, "*") && !n.has(dir, literal(path.Clean(entry))+"{,.js,.ts,/index.js}")
+		return entry != "" && !strings.Contains(entry, "*") && !n.has(dir, glob.Literal(path.Clean(entry))+"{,.js,.ts,/index.js}")
 	})
 }
 

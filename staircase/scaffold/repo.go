@@ -112,12 +112,7 @@ func below(dir, pattern string) string {
 	if dir == "." {
 		return pattern
 	}
-	return literal(dir) + "/" + pattern
-}
-
-// literal returns the pattern that matches just this path.
-func literal(name string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`, "!", `\!`).Replace(name)
+	return glob.Literal(dir) + "/" + pattern
 }
 
 // isSample reports whether a directory shows or tests the product, and is not

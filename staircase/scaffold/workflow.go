@@ -3,18 +3,20 @@ package scaffold
 import (
 	"strconv"
 	"strings"
+
+	"github.com/stairwell/stairwell/staircase"
 )
 
 // WorkflowFile is where the GitHub Actions workflow goes.
 const WorkflowFile = ".github/workflows/checks.yml"
 
-// Workflow returns a GitHub Actions workflow that climbs the given rungs on
-// every pull request. It installs this version of the command, or the latest
+// Workflow returns a GitHub Actions workflow that climbs every rung of s on
+// each pull request. It installs this version of the command, or the latest
 // if version is "".
-func (d *Draft) Workflow(rungs []int, version string) []byte {
-	ids := make([]string, len(rungs))
-	for i, id := range rungs {
-		ids[i] = strconv.Itoa(id)
+func (d *Draft) Workflow(s *staircase.Staircase, version string) []byte {
+	var ids []string
+	for _, id := range s.RungIDs() {
+		ids = append(ids, strconv.Itoa(id))
 	}
 	if version == "" {
 		version = "latest"
@@ -40,14 +42,21 @@ permissions:
   contents: read
 jobs:
   checks:
-    runs-on: ubuntu-latest
-    steps:`)
+    runs-on: ubuntu-latest`)
+	if s.Image != "" {
+		w.field(4, "container", inert(s.Image))
+		w.line(4, "env:")
+		w.field(6, "CHECKS_IMAGE", inert(s.Image))
+	}
+	w.line(4, "steps:")
 	for _, step := range steps {
-		// GitHub would evaluate this in a directory's name before any shell saw it.
-		step = strings.ReplaceAll(step, "${{", "${{ '$' }}{{")
-		for line := range strings.SplitSeq(step, "\n") {
+		for line := range strings.SplitSeq(inert(step), "\n") {
 			w.line(6, line)
 		}
 	}
 	return []byte(w.String())
 }
+
+// inert keeps GitHub from evaluating an expression in a name, which it would do
+// before any shell saw the quotes around it.
+func inert(s string) string { return strings.ReplaceAll(s, "${{", "${{ '$' }}{{") }

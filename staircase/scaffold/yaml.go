@@ -35,7 +35,7 @@ func (d *Draft) YAML() []byte {
 		w.list(0, "ignore", d.ignore)
 	}
 	w.line(0, "\nrungs:")
-	for i, id := range d.Rungs() {
+	for i, id := range d.rungs() {
 		if i > 0 {
 			w.line(0, "")
 		}

@@ -1,0 +1,190 @@
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/config"
+)
+
+// DefaultTrial is how long each of the two lower rungs is tried for.
+const DefaultTrial = 45 * time.Second
+
+// Options say what [Init] writes. The zero value writes checks.yaml alone.
+type Options struct {
+	Config config.Options
+
+	// Workflow adds a GitHub Actions workflow, which installs this Version of
+	// the command, or the latest.
+	Workflow bool
+	Version  string
+
+	// Trial is the time for each rung that is tried. The default is
+	// [DefaultTrial], and a negative one runs nothing.
+	Trial time.Duration
+
+	// Progress is told of each step of the trial.
+	Progress func(staircase.Event)
+}
+
+// Result is what [Init] did.
+type Result struct {
+	Written []string // paths from the repository's root
+	Checks  []string // the ids of the checks in a file that was written
+	Notes   []string
+}
+
+// Init sets up a repository. It never replaces a file: if there is nothing left
+// to write, the error wraps [fs.ErrExist].
+func Init(ctx context.Context, ws staircase.Workspace, o Options) (Result, error) {
+	file := cmp.Or(o.Config.File, config.FileName)
+	wantFile, wantWorkflow := !exists(ws, file), o.Workflow && !exists(ws, WorkflowFile)
+	switch {
+	case !wantFile && !o.Workflow:
+		return Result{}, existsError{file}
+	case !wantFile && !wantWorkflow:
+		return Result{}, existsError{WorkflowFile}
+	}
+	d, err := DetectIn(ctx, ws)
+	if errors.Is(err, ErrNothingFound) && !wantFile {
+		d, err = &Draft{}, nil
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	var r Result
+	if wantFile {
+		if err := d.try(ctx, ws, o); err != nil {
+			return r, err
+		}
+		if err := r.create(ws, file, d.YAML()); err != nil {
+			return r, err
+		}
+		r.Notes = d.Notes
+		for _, c := range d.checks {
+			r.Checks = append(r.Checks, c.id)
+		}
+	}
+	if !wantWorkflow {
+		if o.Workflow {
+			r.Notes = append(r.Notes, existsError{WorkflowFile}.Error())
+		}
+		return r, nil
+	}
+	// The file may be the user's own, with other rungs than the draft's.
+	c, err := config.Load(os.DirFS(ws.Dir()), o.Config)
+	if err != nil {
+		return r, err
+	}
+	return r, r.create(ws, WorkflowFile, d.Workflow(c.Staircase, o.Version))
+}
+
+// DetectIn is [Detect] for a workspace's files as they are now.
+func DetectIn(ctx context.Context, ws staircase.Workspace) (*Draft, error) {
+	now, err := ws.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	change, err := ws.Change(ctx, now, now)
+	if err != nil {
+		return nil, err
+	}
+	return Detect(ctx, ws.Dir(), change.After)
+}
+
+type existsError struct{ file string }
+
+func (e existsError) Error() string { return e.file + " already exists, and was left as it is" }
+func (existsError) Unwrap() error   { return fs.ErrExist }
+
+func exists(ws staircase.Workspace, file string) bool {
+	_, err := os.Lstat(filepath.Join(ws.Dir(), filepath.FromSlash(file)))
+	return err == nil
+}
+
+func (r *Result) create(ws staircase.Workspace, file string, data []byte) error {
+	name := filepath.Join(ws.Dir(), filepath.FromSlash(file))
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(name))
+	}
+	r.Written = append(r.Written, file)
+	return nil
+}
+
+// try runs the lower rungs on everything, until it knows whether to tolerate.
+// The higher ones are left alone, since generators write to the user's files.
+func (d *Draft) try(ctx context.Context, ws staircase.Workspace, o Options) error {
+	c, err := config.Parse(d.YAML(), o.Config)
+	if err != nil {
+		return fmt.Errorf("the draft does not load: %w", err)
+	}
+	if o.Trial < 0 {
+		return nil
+	}
+	s := *c.Staircase
+	s.Triggers = nil
+	for _, rung := range c.Staircase.Rungs {
+		if rung.ID() > 2 || d.Tolerate != "" {
+			break
+		}
+		limit := cmp.Or(o.Trial, DefaultTrial)
+		s.Rungs = []staircase.Rung{staircase.FixedRung{Number: rung.ID(), Scoped: limit, All: limit, List: rung.Checks()}}
+		report, err := s.Climb(ctx, ws, staircase.Options{All: true, NoCache: true, Progress: o.Progress})
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		d.learn(report)
+	}
+	return nil
+}
+
+func (d *Draft) learn(report staircase.Report) {
+	var failed, slow []string
+	for _, result := range report.Rungs[0].Checks {
+		reason, _, _ := strings.Cut(result.Error, "\n")
+		switch {
+		case result.Status == staircase.StatusFailed:
+			failed = append(failed, result.ID)
+			if slices.ContainsFunc(d.checks, func(c check) bool { return c.id == result.ID && c.parser == "exit-status" }) || result.Incomplete {
+				d.Notes = append(d.Notes, result.ID+" fails without listing every finding, so it cannot be tolerated; mend it first")
+			}
+		case strings.Contains(reason, "timed out"):
+			slow = append(slow, result.ID)
+		case result.Status == staircase.StatusUnverified:
+			d.Notes = append(d.Notes, result.ID+" could not run: "+reason+"; see checks doctor")
+		}
+	}
+	for _, finding := range report.Diagnostics {
+		if finding.Rule == staircase.RuleModified {
+			d.Notes = append(d.Notes, "the trial rewrote "+finding.File+": "+finding.Message)
+		}
+	}
+	switch {
+	case len(failed) > 0:
+		d.Tolerate = "There were already findings from " + text.List(failed, 3) + ", so only new ones block."
+	case len(slow) > 0:
+		// If there are none after all, this costs nothing until a check fails.
+		d.Tolerate = "There was no time to finish " + text.List(slow, 3) + ", so only new findings block."
+	default:
+		return
+	}
+	d.Notes = append(d.Notes, d.Tolerate)
+}
