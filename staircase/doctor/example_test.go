@@ -1,0 +1,1 @@
+package doctor_test
