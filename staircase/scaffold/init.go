@@ -25,7 +25,7 @@ type Options struct {
 	Config config.Options
 
 	// Workflow adds a GitHub Actions workflow, which installs this Version of
-	// the command, or the latest.
+	// the command if that is a release, and otherwise the latest.
 	Workflow bool
 	Version  string
 
@@ -39,9 +39,10 @@ type Options struct {
 
 // Result is what [Init] did.
 type Result struct {
-	Written []string // paths from the repository's root
-	Checks  []string // the ids of the checks in a file that was written
-	Notes   []string
+	Version int      `json:"version"`          // of this form: 1
+	Written []string `json:"written"`          // paths from the repository's root
+	Checks  []string `json:"checks,omitempty"` // the ids in a checks.yaml that was written
+	Notes   []string `json:"notes,omitempty"`
 }
 
 // Init sets up a repository. It never replaces a file: if there is nothing left
@@ -62,7 +63,7 @@ func Init(ctx context.Context, ws staircase.Workspace, o Options) (Result, error
 	if err != nil {
 		return Result{}, err
 	}
-	var r Result
+	r := Result{Version: 1}
 	if wantFile {
 		if err := d.try(ctx, ws, o); err != nil {
 			return r, err

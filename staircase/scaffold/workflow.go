@@ -4,6 +4,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
+
 	"github.com/stairwell/stairwell/staircase"
 )
 
@@ -12,13 +15,13 @@ const WorkflowFile = ".github/workflows/checks.yml"
 
 // Workflow returns a GitHub Actions workflow that climbs every rung of s on
 // each pull request. It installs this version of the command, or the latest
-// if version is "".
+// if that is no release.
 func (d *Draft) Workflow(s *staircase.Staircase, version string) []byte {
 	var ids []string
 	for _, id := range s.RungIDs() {
 		ids = append(ids, strconv.Itoa(id))
 	}
-	if version == "" {
+	if !semver.IsValid(version) || module.IsPseudoVersion(version) || semver.Build(version) != "" {
 		version = "latest"
 	}
 	steps := []string{
