@@ -90,8 +90,8 @@ func TestFilesWillBelongToTheCaller(t *testing.T) {
 	for info, want := range map[string]string{
 		`{"SecurityOptions":["name=seccomp"]}`:                 "1000:100",
 		`{"SecurityOptions":["name=seccomp","name=rootless"]}`: "0:0",
-		`{"host":{"security":{"rootless": false}}}`:             "1000:100",
-		`{"host":{"security":{"rootless": true}}}`:              "0:0",
+		`{"host":{"security":{"rootless": false}}}`:            "1000:100",
+		`{"host":{"security":{"rootless": true}}}`:             "0:0",
 	} {
 		e := engine{command: []string{"sh", "-c", `echo "$0"`, info}}
 		require.NoError(t, e.become(context.Background(), 1000, 100))

@@ -244,3 +244,21 @@ func TestCheckingNothingIsSaid(t *testing.T) {
 	ignored := printed(0, `[{"filePath":"/repo/a.ts","messages":[{"ruleId":null,"severity":1,"message":"File ignored because of a pattern."}]}]`)
 	assert.Contains(t, parse(t, parser.ESLint(), ignored).Skipped, "ignores every file")
 }
+
+func TestStoppingAtAFailureIsIncomplete(t *testing.T) {
+	p, out := recording(t, "go-test-json/failures")
+	for command, want := range map[string]bool{
+		"go test -json -failfast ./...": true, "go test -json -failfast=false ./...": false, "pnpm -r --no-bail test": false,
+	} {
+		out.Command = command
+		assert.Equal(t, want, parse(t, p, out).Incomplete, command)
+	}
+}
+
+func TestLookalikesOfWrappersHideNothing(t *testing.T) {
+	assert.Len(t, parse(t, parser.GNU(), printed(0, "ci@host repo$ cc a.c\na.c:1: no\n")).Diagnostics, 1)
+
+	p, out := recording(t, "pyright-json/warning-exit-0")
+	out.Stdout = append([]byte(`{"level":"info","msg":"starting"}`+"\n"), out.Stdout...)
+	assert.Len(t, parse(t, p, out).Diagnostics, 1)
+}

@@ -9,7 +9,8 @@ import (
 // addGoErrors reads the text in which the go command and its tools report that
 // a package does not build, and returns the findings that it added.
 func (r *run) addGoErrors(output, rule string) []diag.Diagnostic {
-	first, unplaced := len(r.Diagnostics), ""
+	first := len(r.Diagnostics)
+	var prose strings.Builder
 	for rest := output; rest != ""; {
 		var line, more string
 		line, rest = cutLine(rest)
@@ -24,14 +25,14 @@ func (r *run) addGoErrors(output, rule string) []diag.Diagnostic {
 				at, message, ok = cutPlace(strings.TrimSpace(more[i+1:]))
 			}
 			if !ok {
-				unplaced += line + "\n" + more
+				prose.WriteString(line + "\n" + more)
 				continue
 			}
 			more = ""
 		}
 		r.addGoError(at, message, more, rule)
 	}
-	switch {
+	switch unplaced := prose.String(); {
 	case isGoCodeError(unplaced):
 		r.add(diag.Diagnostic{Rule: rule, Class: diag.Resolution, Message: unplaced})
 		r.Incomplete = true

@@ -40,6 +40,19 @@ func findGoCrash(output []byte) string {
 	return string(output[start:])
 }
 
+// goroutineOf narrows a dump of every goroutine to its headline and the last
+// one that is in the test's function, which is that of its running subtest.
+func goroutineOf(test, crash string) string {
+	function, _, _ := strings.Cut(test, "/")
+	headline, goroutines, _ := strings.Cut(crash, "\n\n")
+	for _, goroutine := range slices.Backward(strings.Split(goroutines, "\n\n")) {
+		if strings.Contains(goroutine, "testing.tRunner(") && containsAny(goroutine, "."+function+"(", "."+function+".func") {
+			return headline + "\n\n" + goroutine
+		}
+	}
+	return crash
+}
+
 func readGoFailure(output string) goFailure {
 	f := goFailure{crash: findGoCrash([]byte(output))}
 	inEntry := false

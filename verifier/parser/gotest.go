@@ -99,7 +99,7 @@ func (t *goTest) read(e *goEvent) {
 	case "pause", "cont":
 		t.paused = e.Action == "pause"
 	case "pass", "bench":
-		t.status = verifier.TestPassed
+		t.status, t.output = verifier.TestPassed, nil
 	case "skip":
 		t.status = verifier.TestSkipped
 	case "fail":
@@ -179,10 +179,13 @@ func (r *run) addGoFailures(p *goPackage) string {
 			continue
 		}
 		failure := readGoFailure(string(t.output))
-		if failure.crash = ""; t == culprit || stuck {
+		failure.crash = ""
+		switch {
+		case t == culprit:
 			failure.crash = crash
-		}
-		if stuck && crash == "" {
+		case stuck && crash != "":
+			failure.crash = goroutineOf(t.name, crash)
+		case stuck:
 			failure.crash = "the test binary exited while this test was running\n" + strings.Join(failure.printed, "\n")
 			failure.printed = nil
 		}

@@ -12,7 +12,14 @@ import (
 	"github.com/stairwell/stairwell/internal/text"
 )
 
-var errCutOff = errors.New("the output is cut off")
+var (
+	errCutOff = errors.New("the output is cut off")
+	errNoJSON = errors.New("the output holds no JSON report")
+
+	// errOtherObject is for a whole object that is not the report, such as a
+	// wrapper's log entry.
+	errOtherObject = errors.New("not the report")
+)
 
 // lenient accepts what real tools write: one cut emoji must not lose a whole
 // report. Not looking for repeated names is also faster.
@@ -81,14 +88,15 @@ func eachDocument(data []byte, open byte, read func(*jsontext.Decoder) error) (i
 		}
 		// The decoder reads a bytes.Buffer in place.
 		dec := jsontext.NewDecoder(bytes.NewBuffer(data), lenient())
-		if err := read(dec); err != nil {
-			if errors.Is(err, errForeign) {
-				return count, err
-			}
+		switch err := read(dec); {
+		case err == nil:
+			count++
+		case errors.Is(err, errForeign):
+			return count, err
+		case !errors.Is(err, errOtherObject):
 			return count, unreadable(err)
 		}
 		data = data[dec.InputOffset():]
-		count++
 	}
 }
 
@@ -117,8 +125,6 @@ func opensObject(data []byte) bool {
 	}
 	return rest[0] == '"' || rest[0] == '}'
 }
-
-var errNoJSON = errors.New("the output holds no JSON report")
 
 // requireDocuments is eachDocument for a tool that always prints a report.
 func requireDocuments(data []byte, open byte, read func(*jsontext.Decoder) error) error {
@@ -153,7 +159,7 @@ func eachElement[T any](dec *jsontext.Decoder, element func(*T) error) error {
 }
 
 // readObject reads an object, passing each member's value to the function of
-// that name. It returns errForeign if the required member is not there.
+// that name. It returns errOtherObject if the required member is not there.
 func readObject(dec *jsontext.Decoder, required string, members map[string]func() error) error {
 	if _, err := dec.ReadToken(); err != nil {
 		return err
@@ -176,5 +182,5 @@ func readObject(dec *jsontext.Decoder, required string, members map[string]func(
 	if _, err := dec.ReadToken(); err != nil || found {
 		return err
 	}
-	return errForeign
+	return errOtherObject
 }

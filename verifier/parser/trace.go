@@ -68,7 +68,7 @@ func parseFrame(line string) (f frame, ok bool) {
 		f.what = strings.TrimPrefix(rest, ", in ")
 		return f, ok
 	}
-	position := ""
+	var position string
 	switch {
 	case strings.HasPrefix(line, "at "):
 		position = strings.TrimPrefix(line[len("at "):], "async ")

@@ -47,11 +47,11 @@ func splitByPackage(data []byte) []part {
 		return whole
 	}
 	var parts []part
-	byLabel := map[string]int{}
+	byLabel, prefixed := map[string]int{}, false
 	for line := range lines(plain(data)) {
 		label, rest, _ := strings.Cut(line+" ", ": ")
 		if i, ok := byLabel[label]; ok {
-			if rest != "Failed " {
+			if prefixed = true; rest != "Failed " {
 				parts[i].data = append(append(parts[i].data, strings.TrimSuffix(rest, " ")...), '\n')
 			}
 			continue
@@ -67,7 +67,7 @@ func splitByPackage(data []byte) []part {
 			return whole
 		}
 	}
-	if len(parts) == 0 {
+	if !prefixed {
 		return whole
 	}
 	return parts
@@ -102,12 +102,20 @@ func opening(stream []byte) []byte { return stream[:min(len(stream), edge)] }
 // ending returns the last few lines of a stream, where tools sum up.
 func ending(stream []byte) string { return plain(stream[max(0, len(stream)-edge):]) }
 
-// stoppedEarly reports whether the tool was killed, or a wrapper gave up at
-// the first package that failed.
+// stoppedEarly reports whether the tool was killed or was told to stop at a
+// failure, or a wrapper gave up at the first package that failed.
 func stoppedEarly(out verifier.Output) bool {
 	const firstSignal, lastSignal = 129, 159
 	if out.Exit == 0 {
 		return false
+	}
+	for word := range strings.FieldsSeq(out.Command) {
+		switch flag, value, _ := strings.Cut(word, "="); flag {
+		case "-failfast", "--fail-fast", "--bail":
+			if value != "0" && value != "false" {
+				return true
+			}
+		}
 	}
 	return out.Exit < 0 || firstSignal <= out.Exit && out.Exit <= lastSignal ||
 		bytes.Contains(opening(out.Stdout), []byte("Scope: ")) &&
