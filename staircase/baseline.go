@@ -125,7 +125,7 @@ func (p *past) run(ctx context.Context, o *outcome, in verifier.Input, budget ti
 func (p *past) input(o *outcome) (in verifier.Input, empty bool, err error) {
 	back := reversed(p.change)
 	if p.backwards == nil {
-		p.backwards = p.newPlanner(back, Options{}, "")
+		p.backwards = p.newPlanner(back, Options{})
 	}
 	in = verifier.Input{Dir: p.ws.Dir(), Change: back, Base: string(p.snapshot), Baseline: true}
 	sel := o.selection

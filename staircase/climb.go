@@ -79,7 +79,7 @@ func (c *climb) run(ctx context.Context) error {
 	}
 	c.log = newLog(own, c.masker)
 	defer func() { c.report.Log = c.log.close() }()
-	c.planner = c.newPlanner(c.change, c.options, c.cacheDir)
+	c.planner = c.newPlanner(c.change, c.options)
 	c.past = &past{climb: c, snapshot: c.base, change: c.change}
 	defer c.past.release()
 

@@ -67,7 +67,7 @@ func (s *Staircase) Plan(c diff.Change, o Options) (Plan, error) {
 	if err := s.Validate(o); err != nil {
 		return Plan{}, err
 	}
-	p := s.newPlanner(c, o, "")
+	p := s.newPlanner(c, o)
 	plan := Plan{Version: ReportVersion, Base: o.Since, Changed: p.touched}
 	ids, triggeredBy := s.order(p.touched, o)
 	for _, id := range ids {

@@ -34,13 +34,13 @@ type selection struct {
 	err   error
 }
 
-func (s *Staircase) newPlanner(c diff.Change, o Options, cacheDir string) *planner {
+func (s *Staircase) newPlanner(c diff.Change, o Options) *planner {
 	if len(s.Ignore) > 0 {
 		c.Files = withoutIgnored(c.Files, s.Ignore)
 	}
 	return &planner{
 		options: o, change: c, touched: c.Paths(),
-		index: scope.NewIndex(c, scope.Options{Declared: s.Packages, CacheDir: cacheDir}),
+		index: scope.NewIndex(c, scope.Options{Declared: s.Packages}),
 	}
 }
 

@@ -52,7 +52,7 @@ func detect(t *testing.T, tree files, ignored ...string) (text string, s *stairc
 	c, err := config.Parse(d.YAML(), config.Options{})
 	require.NoError(t, err, text)
 	require.NoError(t, errors.Join(judge(t, decode(t, text))))
-	require.Contains(t, c.Staircase.RungIDs(), 4)
+	require.Equal(t, []int{1, 2, 3, 4}, c.Staircase.RungIDs())
 	return text + string(d.Workflow(c.Staircase, "")) + strings.Join(d.Notes, "\n"), c.Staircase
 }
 

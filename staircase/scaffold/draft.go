@@ -72,7 +72,7 @@ func Detect(ctx context.Context, dir string, tree diff.Tree) (*Draft, error) {
 			d.copy = append(d.copy, name)
 		}
 	}
-	d.fillRungs()
+	slices.SortStableFunc(d.checks, func(a, b check) int { return cmp.Compare(a.rung, b.rung) })
 	d.nameChecks()
 	return d, ctx.Err()
 }
@@ -97,19 +97,6 @@ func (d *Draft) take(sites []*site) {
 
 func (d *Draft) generates() bool {
 	return slices.ContainsFunc(d.checks, func(c check) bool { return c.id == "generated" })
-}
-
-// fillRungs sorts the checks and gives CI a rung of its own, for the user to
-// add to: failing anything else, the last tests once more on every package.
-func (d *Draft) fillRungs() {
-	slices.SortStableFunc(d.checks, func(a, b check) int { return cmp.Compare(a.rung, b.rung) })
-	last := d.checks[len(d.checks)-1]
-	if last.rung == 4 {
-		return
-	}
-	last = d.checks[max(slices.IndexFunc(d.checks, func(c check) bool { return c.id == "test" }), 0)]
-	last.rung, last.id, last.why = 4, last.id+"-in-ci", "Replace this with the slow checks that only CI should run."
-	d.checks = append(d.checks, last)
 }
 
 // nameChecks tells apart the checks of different stacks and directories.
@@ -141,12 +128,4 @@ func (d *Draft) nameChecks() {
 func slug(name string) string {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 	return cmp.Or(strings.Join(words, "-"), "dir")
-}
-
-func (d *Draft) rungs() []int {
-	var ids []int
-	for _, c := range d.checks {
-		ids = append(ids, c.rung)
-	}
-	return slices.Compact(ids)
 }

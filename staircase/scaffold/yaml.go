@@ -35,17 +35,10 @@ func (d *Draft) YAML() []byte {
 		w.list(0, "ignore", d.ignore)
 	}
 	w.line(0, "\nrungs:")
-	for i, id := range d.rungs() {
-		if i > 0 {
-			w.line(0, "")
-		}
-		w.rung(id)
-		for _, c := range d.checks {
-			if c.rung == id {
-				w.check(c)
-			}
-		}
-	}
+	w.rung(1, 120, "Lint and compile what changed.", d.checks)
+	w.rung(2, 600, "Test what changed.", d.checks)
+	w.rung(3, 1200, "What the change may have broken further away.", d.checks)
+	w.rung(4, 3600, "Slow checks, for CI. This rung runs only when --rungs names it.", d.checks)
 	if len(d.schemas) > 0 {
 		w.line(0, "\n# After a schema changes, stale generated code is the likeliest fault.")
 		w.line(0, "triggers:\n  - require_rung: 3")
@@ -75,18 +68,22 @@ func (w *writer) list(indent int, key string, values []string) {
 	}
 }
 
-func (w *writer) rung(id int) {
-	r := []struct {
-		seconds int
-		purpose string
-	}{
-		{120, "Lint and compile what changed."},
-		{600, "Test what changed."},
-		{1200, "What the change may have broken further away."},
-		{3600, "For CI. It runs only when --rungs names it."},
-	}[id-1]
-	w.line(2, "# "+r.purpose)
-	w.line(2, fmt.Sprintf("- id: %d\n    budget_s: %d\n    checks:", id, r.seconds))
+// rung writes even an empty rung, so that one CI line suits every repository.
+func (w *writer) rung(id, seconds int, purpose string, checks []check) {
+	if id > 1 {
+		w.line(0, "")
+	}
+	w.line(2, "# "+purpose)
+	w.line(2, fmt.Sprintf("- id: %d\n    budget_s: %d", id, seconds))
+	checks = slices.DeleteFunc(slices.Clone(checks), func(c check) bool { return c.rung != id })
+	if len(checks) == 0 {
+		w.line(4, "checks: []")
+		return
+	}
+	w.line(4, "checks:")
+	for _, c := range checks {
+		w.check(c)
+	}
 }
 
 func (w *writer) check(c check) {

@@ -70,7 +70,7 @@ func (t *toolchain) plan(ctx context.Context, in verifier.Input) (*plan, error) 
 	in.Scope.Packages, in.Scope.Dependents = onlyGo(in.Scope.Packages), onlyGo(in.Scope.Dependents)
 	p := &plan{toolchain: t, in: in, scoped: map[string]verifier.Package{}}
 	p.others = sync.OnceValue(func() []verifier.Package {
-		return scope.NewIndex(in.Change, scope.Options{CacheDir: in.CacheDir}).All(scope.Go).Changed
+		return scope.NewIndex(in.Change, scope.Options{}).All(scope.Go).Changed
 	})
 	all := slices.Concat(in.Scope.Packages, in.Scope.Dependents)
 	if len(all) == 0 {

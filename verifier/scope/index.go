@@ -31,10 +31,6 @@ func Graphs() []string { return []string{Go, NPM, Cargo, Python} }
 type Options struct {
 	Declared []Declared
 
-	// CacheDir is a directory that outlives the index and belongs to this
-	// checkout, or "".
-	CacheDir string
-
 	// Tags are Go build tags to satisfy beside those that GOFLAGS names.
 	Tags []string
 }

@@ -107,6 +107,8 @@ Exit codes: 0 passed, 1 failed or stopped, 2 usage or configuration,
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "read the checks from `FILE` instead of the repository's checks.yaml")
 	_ = root.MarkPersistentFlagDirname("directory") // the flag was just defined
 	root.AddCommand(
+		a.initCommand(),
+		a.doctorCommand(),
 		a.runCommand(),
 		a.planCommand(),
 		a.loopCommand(),
