@@ -64,6 +64,27 @@ func (c *climb) wholeKey(check Check, base Snapshot) string {
 	return c.baselineKey(check, base, in)
 }
 
+// repeats takes over the pass of an earlier rung's check that ran the very same
+// command, as a package's tests and its dependents' do when both cover everything.
+func (c *climb) repeats(o *outcome) bool {
+	command, ok := o.check.Verifier.(verifier.Command)
+	if !ok || !o.scope.All && o.scope.Widened == "" || o.needs == (verifier.Needs{Graph: o.needs.Graph}) || c.options.NoCache {
+		return false
+	}
+	for _, earlier := range c.outcomes {
+		other, ok := earlier.check.Verifier.(verifier.Command)
+		if !ok || earlier.rung.ID() == o.rung.ID() || !earlier.ran || !earlier.clean() || len(earlier.result.Diagnostics) > 0 ||
+			command.Version == "" || other.Version != command.Version || other.Report != command.Report || !slices.Equal(other.Env, command.Env) {
+			continue
+		}
+		if other.Run != command.Run && slices.Equal(other.Explain(c.input(earlier)), command.Explain(c.input(o))) {
+			o.result, o.report.Cached = earlier.result, true
+			return true
+		}
+	}
+	return false
+}
+
 // reuse looks for an earlier pass: on the same inputs if the check names them,
 // or else on the same tree within the same task.
 func (c *climb) reuse(o *outcome) bool {

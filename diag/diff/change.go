@@ -116,3 +116,18 @@ func Touching(paths ...string) Change {
 	}
 	return Between(before, after)
 }
+
+// WithoutRenames returns the change with each rename as a deletion and an addition.
+func (c Change) WithoutRenames() Change {
+	files := make([]File, 0, len(c.Files))
+	for _, f := range c.Files {
+		if f.Status == Renamed {
+			files = append(files, File{Path: f.OldPath, OldPath: f.OldPath, Status: Deleted, Kind: f.Kind})
+			f.Status, f.OldPath = Added, ""
+		}
+		files = append(files, f)
+	}
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	c.Files = files
+	return c
+}

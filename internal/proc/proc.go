@@ -47,7 +47,9 @@ func Run(ctx context.Context, cmd *exec.Cmd) (exit int, err error) {
 // returns its exit status. The error is ctx's cause if ctx ended the command,
 // and a [*KilledError] if some other signal did.
 func Wait(ctx context.Context, cmd *exec.Cmd) (exit int, err error) {
+	dismiss := watch(cmd)
 	err = cmd.Wait()
+	dismiss()
 	reap(cmd)
 	var exitErr *exec.ExitError
 	switch {

@@ -4,7 +4,9 @@ package proc
 
 import (
 	"os/exec"
+	"strconv"
 	"syscall"
+	"time"
 )
 
 // isolate uses a new session rather than only a new group, so that a tool
@@ -18,6 +20,27 @@ func isolate(cmd *exec.Cmd) {
 			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended already
 		}
 		return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
+	}
+}
+
+// watchAfter spares short commands the cost of a watchdog.
+const watchAfter = 30 * time.Millisecond
+
+// watch ends cmd's group if this process dies with no chance to, as from
+// SIGKILL. A shell waits on a pipe that only our death closes.
+func watch(cmd *exec.Cmd) (dismiss func()) {
+	dog := exec.Command("sh", "-c", `read -r _; kill -TERM "-$1"; sleep 1; kill -KILL "-$1"`, "watchdog", strconv.Itoa(cmd.Process.Pid))
+	dog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	started := make(chan bool, 1)
+	timer := time.AfterFunc(watchAfter, func() {
+		_, err := dog.StdinPipe()
+		started <- err == nil && dog.Start() == nil
+	})
+	return func() {
+		if !timer.Stop() && <-started {
+			_ = dog.Process.Kill() // it only waits, so neither call can tell us anything
+			_ = dog.Wait()
+		}
 	}
 }
 

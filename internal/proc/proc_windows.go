@@ -11,4 +11,6 @@ func isolate(cmd *exec.Cmd) {
 	}
 }
 
+func watch(*exec.Cmd) (dismiss func()) { return func() {} }
+
 func reap(*exec.Cmd) {}

@@ -26,15 +26,7 @@ func (g *Git) Rewritten(ctx context.Context, before staircase.Snapshot) (stairca
 	if err != nil {
 		return "", nil, err
 	}
-	var files []diff.File
-	for _, f := range change.Files {
-		if f.Status == diff.Renamed {
-			files = append(files, diff.File{Path: f.OldPath, OldPath: f.OldPath, Status: diff.Deleted, Kind: f.Kind})
-			f.Status, f.OldPath = diff.Added, ""
-		}
-		files = append(files, f)
-	}
-	files, err = g.sortOutByproducts(ctx, change, files)
+	files, err := g.sortOutByproducts(ctx, change, change.WithoutRenames().Files)
 	return after, files, err
 }
 

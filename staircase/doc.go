@@ -1,0 +1,42 @@
+// Package staircase judges a change: it runs a repository's checks cheapest
+// first, on what the change touched, and says exactly what the change broke.
+//
+//	report, err := cfg.Staircase.Climb(ctx, ws, staircase.Options{})
+//	if err == nil && report.Verdict == staircase.Passed {
+//		// every check that the change selects has passed
+//	}
+//
+// Package config builds a [Staircase] from checks.yaml, package workspace opens
+// a git repository, and package report renders the result.
+//
+// # Climbing
+//
+// The change is everything between the merge base and the working tree. A
+// [Rung] runs only when all before it have passed, and its checks run side by
+// side. A [Trigger] moves a rung forward when certain paths change.
+// [Staircase.Plan] explains the selection without running anything.
+//
+// # Verdicts
+//
+// A check that could not run is [Unverified], never a pass, and [Failed]
+// outranks it. Checks must leave the tree as they found it: a file that they
+// rewrite fails the climb under [RuleModified], and stays recoverable.
+//
+// # Old findings
+//
+// Where the answer depends on it, a failing check is run again on the base, in
+// a second checkout, and each finding is labelled new or pre-existing. With
+// Tolerate set, only new ones block. A run that is incomplete or opaque is
+// never subtracted.
+//
+// # Guards
+//
+// With Options.Guard, the staircase's guards read the change first, and refuse
+// a green that was won by silencing a checker. Load the staircase from the base
+// for that, as loop.Pin does, so that the change cannot edit its own rules.
+//
+// # Writing your own
+//
+// A check is any [verifier.Verifier], a rung is anything with three methods,
+// and a [Workspace] need not be git: package staircasetest has one in memory.
+package staircase
