@@ -93,6 +93,7 @@ func (c *climb) attribute(ctx context.Context, o *outcome) {
 		return
 	}
 	before, err := c.past.baseline(ctx, o)
+	o.report.FailsOnBase = err == nil && blocks(before.Diagnostics)
 	switch {
 	case err != nil:
 		o.report.Unattributed = c.masker.Mask("no baseline could be taken: " + err.Error())

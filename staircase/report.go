@@ -92,6 +92,9 @@ type CheckReport struct {
 	// base. It still blocks, as that output may hide something new.
 	SameOnBase bool `json:"same_on_base,omitempty"`
 
+	// FailsOnBase is set when the check was run on the base, and failed there.
+	FailsOnBase bool `json:"fails_on_base,omitempty"`
+
 	// Tests is nil for a check that runs no tests.
 	Tests *TestCounts `json:"tests,omitempty"`
 

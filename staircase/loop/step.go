@@ -72,7 +72,7 @@ func (l *Loop) step(ctx context.Context, s State, r Reply) (State, *staircase.Re
 		return s, nil, err
 	}
 	if unchanged := s.unchanged(tree); unchanged != "" {
-		facts := stop.Attempt{Unchanged: unchanged, Blocked: gaveUp(r.Text)}
+		facts := stop.Attempt{Unchanged: unchanged, Blocked: r.GaveUp()}
 		return l.end(ctx, s, stop.Policy{}.Evaluate([]stop.Attempt{facts}), tree), nil, nil
 	}
 	if s.Started.IsZero() {
@@ -90,7 +90,7 @@ func (l *Loop) step(ctx context.Context, s State, r Reply) (State, *staircase.Re
 	shown := forAgent(&report, s.Task, rules.Staircase)
 	own := diag.Blocking(shown)
 	facts := gather(&report, own, rules.Staircase)
-	facts.Blocked = cmp.Or(gaveUp(r.Text), facts.Blocked)
+	facts.Blocked = cmp.Or(r.GaveUp(), facts.Blocked)
 	facts.Elapsed, facts.CostUSD = l.elapsed(s), s.CostUSD
 	s.Facts = append(slices.Clip(s.Facts), facts)
 	decision := rules.Stop.Evaluate(s.Facts)
@@ -124,9 +124,10 @@ func (s State) unchanged(tree staircase.Snapshot) string {
 	return ""
 }
 
-// gaveUp reads the last line of a reply. Agents often set it in bold or as code.
-func gaveUp(reply string) string {
-	reply = strings.TrimSpace(reply)
+// GaveUp says why the agent gave the task up, or returns "" if it did not. It
+// reads the reply's last line, which agents often set in bold or as code.
+func (r Reply) GaveUp() string {
+	reply := strings.TrimSpace(r.Text)
 	line := strings.Trim(reply[strings.LastIndexByte(reply, '\n')+1:], " \t*`")
 	why, ok := strings.CutPrefix(line, "BLOCKED:")
 	if !ok {

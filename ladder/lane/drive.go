@@ -1,0 +1,270 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/stairwell/stairwell/ladder"
+)
+
+// The methods in this file are a driver's tasks. Each holds its lane's lock,
+// and reads the lane again, as another driver may have been there first.
+
+func (d *driver) record(ctx context.Context, name string, e ladder.Event) (Lane, error) {
+	ctx, cancel := finishing(ctx)
+	defer cancel()
+	l, err := d.Fleet.record(ctx, name, e)
+	if err == nil {
+		d.announce(l)
+	}
+	return l, err
+}
+
+func (d *driver) announce(l Lane) {
+	if d.Progress != nil {
+		d.tell(Progress{Lane: l.Name, Event: &l.History[len(l.History)-1], Status: l.Status(time.Now())})
+	}
+}
+
+// assign makes sure that the lane's history names this driver's target and ladder.
+func (d *driver) assign(ctx context.Context, l Lane) (Lane, error) {
+	if !d.mine(l) {
+		return l, ladder.ErrStale
+	}
+	if l.lastOf(ladder.EventAssigned, ladder.EventReset).Branch == d.Target && sameLadder(l.Ladder(), *d.Ladder) {
+		return l, nil
+	}
+	e := ladder.Event{Kind: ladder.EventAssigned, Branch: d.Target}
+	if !sameLadder(*d.Ladder, ladder.Default()) {
+		e.Ladder = d.Ladder
+	}
+	return d.record(ctx, l.Name, e)
+}
+
+func sameLadder(a, b ladder.Ladder) bool {
+	return maps.Equal(a.Deadlines, b.Deadlines) && reflect.DeepEqual(a.Layers, b.Layers)
+}
+
+func (d *driver) work(ctx context.Context, name string) error {
+	l, err := d.Lane(ctx, name)
+	if err != nil || l.recorded().Started {
+		return err
+	}
+	if l, err = d.assign(ctx, l); err != nil {
+		return err
+	}
+	if at := l.Decide(time.Now()); at.Due() && at.Action.RunsWorker() {
+		_, err = d.perform(ctx, l, at)
+	}
+	return err
+}
+
+// rescue ends a worker's step whose driver has died.
+func (d *driver) rescue(ctx context.Context, name string) error {
+	l, err := d.Lane(ctx, name)
+	at := l.recorded()
+	if err != nil || !at.Started || !at.Action.RunsWorker() {
+		return err
+	}
+	request := l.Request(at)
+	e, err := d.steps.Interrupted(ctx, request)
+	if ctx.Err() != nil {
+		return nil
+	} else if err != nil {
+		e = request.Failure(err)
+	}
+	_, err = d.record(ctx, name, e)
+	return err
+}
+
+// land takes a lane as far towards the target as it will go, under one hold of
+// the target's lock.
+func (d *driver) land(ctx context.Context, name string) error {
+	l, err := d.Lane(ctx, name)
+	if at := l.recorded(); err == nil && at.Started && lands(at) {
+		// Its driver died. The time without one is not the step's.
+		idle := time.Since(l.History[len(l.History)-1].At)
+		l, err = d.record(ctx, name, ladder.Event{Kind: ladder.EventWaited, Of: at.Seq, Waited: max(idle, 0)})
+	} else if err == nil && !at.Started {
+		l, err = d.assign(ctx, l)
+	}
+	for err == nil && ctx.Err() == nil {
+		at := l.Decide(time.Now())
+		approval, approvable := at.AutoApproval(time.Now())
+		switch {
+		case at.State == ladder.Landed:
+			d.clean(ctx, l)
+			return nil
+		case lands(at) && d.mine(l) && l.Target() == d.Target:
+			l, err = d.perform(ctx, l, at)
+		case approvable && d.AutoApprove:
+			if l, err = d.record(ctx, name, approval); errors.Is(err, ladder.ErrRefused) {
+				return nil // a person's command came first
+			}
+		default:
+			return nil
+		}
+	}
+	return err
+}
+
+// perform records a step's start, does it, and records its result.
+func (d *driver) perform(ctx context.Context, l Lane, at ladder.Decision) (_ Lane, err error) {
+	if ctx.Err() != nil {
+		return l, nil
+	}
+	if !at.Started {
+		if l, err = d.record(ctx, l.Name, at.Start(time.Now())); err != nil {
+			return l, err
+		}
+		at = l.recorded()
+	}
+	request, steps := l.Request(at), d.steps
+	queue := &timedSlots{Slots: steps.Slots}
+	steps.Slots = queue
+	var e ladder.Event
+	failed := d.supervise(ctx, l.Name, at.Seq, queue, func(ctx context.Context) (err error) {
+		e, err = steps.Do(ctx, request)
+		return err
+	})
+	if failed != nil {
+		if ctx.Err() != nil && !at.Action.RunsWorker() {
+			return l, nil // the next driver does it again
+		}
+		e = request.Failure(failed)
+	}
+	return d.record(ctx, l.Name, e)
+}
+
+func (d *driver) ask(ctx context.Context, name string) error {
+	l, err := d.recordLapses(ctx, name)
+	at := l.recorded()
+	if err != nil || at.Action != ladder.Ask {
+		return err
+	}
+	var e ladder.Event
+	if d.supervise(ctx, name, at.Seq, &timedSlots{}, func(ctx context.Context) (err error) {
+		e, err = l.Request(at).Ask(ctx, d.Orchestrator, d.card(l))
+		return err
+	}) != nil {
+		return nil // the deadline or a command has moved the lane, or the driver is stopping
+	}
+	_, err = d.record(ctx, name, e)
+	return err
+}
+
+// How long a probe or a notification may take. Neither has a deadline in the
+// ladder, and both are tried again.
+const (
+	probeLimit  = 5 * time.Minute
+	notifyLimit = time.Minute
+)
+
+// probe looks at what a lane waits for.
+func (d *driver) probe(ctx context.Context, name string) error {
+	l, err := d.recordLapses(ctx, name)
+	at := l.recorded()
+	if err != nil || at.Action != ladder.Watch && at.Action != ladder.Poll {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	var e ladder.Event
+	err = d.supervise(limited, name, at.Seq, &timedSlots{}, func(ctx context.Context) (err error) {
+		e, err = d.steps.Do(ctx, l.Request(at))
+		return err
+	})
+	if d.warn(ctx, name, err); e.Kind == "" {
+		return nil
+	}
+	if l, err = d.record(ctx, name, e); err == nil && e.Kind == ladder.EventLanded {
+		d.clean(ctx, l)
+	}
+	return err
+}
+
+func (d *driver) recordLapses(ctx context.Context, name string) (Lane, error) {
+	var lapsed []ladder.Event
+	l, err := d.extend(ctx, name, func(l Lane) ([]ladder.Event, error) {
+		if lapsed = nil; !l.recorded().Started {
+			lapsed = l.Decide(time.Now()).Lapsed
+		}
+		return lapsed, nil
+	})
+	if err == nil && len(lapsed) > 0 {
+		d.announce(l)
+	}
+	return l, err
+}
+
+// tend readies a waiting lane for a person: a worktree to look at, and a card.
+// It returns the length of the history that it has seen to.
+func (d *driver) tend(ctx context.Context, name string) (int, error) {
+	l, err := d.recordLapses(ctx, name)
+	if err != nil || !l.recorded().State.Waiting() {
+		return len(l.History), err
+	}
+	if w := d.Repo.worktree(name); !w.ready() && l.recorded().State != ladder.AwaitingMerge {
+		head, err := d.Repo.resolve(ctx, laneRef(name))
+		if head != "" {
+			err = w.ensure(ctx)
+		}
+		d.warn(ctx, name, err)
+	}
+	return len(l.History), d.notify(ctx, l)
+}
+
+func (d *driver) owesCard(at ladder.Decision) bool {
+	return d.Notify != nil && !at.Notified && (at.Owner == ladder.Human || at.Owner == ladder.Orchestrator && d.Orchestrator == nil)
+}
+
+func (d *driver) notify(ctx context.Context, l Lane) error {
+	at := l.recorded()
+	if !d.owesCard(at) {
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, notifyLimit)
+	defer cancel()
+	if err := d.Notify(limited, d.card(l)); err != nil {
+		d.warn(ctx, l.Name, fmt.Errorf("the card was not delivered, and will be sent again: %w", err))
+		return nil
+	}
+	_, err := d.record(ctx, l.Name, ladder.Event{Kind: ladder.EventNotified, Of: at.Seq})
+	return err
+}
+
+func (d *driver) warn(ctx context.Context, name string, err error) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, ladder.ErrStale) {
+		d.tell(Progress{Lane: name, Err: err})
+	}
+}
+
+func (d *driver) clean(ctx context.Context, l Lane) {
+	if err := d.steps.Clean(ctx, l.Request(l.recorded())); err != nil {
+		d.warn(ctx, l.Name, fmt.Errorf("it has landed, but cannot be cleaned up: %w", err))
+	}
+}
+
+// sweep cleans up after lanes whose driver died just after they landed.
+func (d *driver) sweep(ctx context.Context) error {
+	refs, err := d.Repo.git.Run(ctx, "for-each-ref", "--format=%(refname)", candidateRef(""))
+	if err != nil {
+		return err
+	}
+	for ref := range strings.FieldsSeq(refs) {
+		l, err := d.Lane(ctx, strings.TrimPrefix(ref, candidateRef("")))
+		if err != nil || l.recorded().State != ladder.Landed {
+			continue // the first schedule reports a store that fails
+		}
+		if unlock, _ := d.tryLane(l.Name); unlock != nil {
+			d.clean(ctx, l)
+			unlock()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,255 @@
+package lane
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/stairwell/stairwell/internal/state"
+	"github.com/stairwell/stairwell/ladder"
+)
+
+// maxRecord bounds one append, and so the memory needed to read the journal.
+const maxRecord = 16 << 20
+
+// A Journal is a [Store] in one append-only file of JSON lines, which several
+// processes may use at once. A last line that a crash cut short is dropped.
+// Any other damage is an error, and the file is then left as it is.
+type Journal struct {
+	path string
+
+	mu     sync.Mutex
+	offset int64 // how much of the file has been indexed
+	lines  int
+	open   bool // the last line is whole but has no newline
+	lanes  []*journalLane
+	byName map[string]*journalLane
+}
+
+type journalLane struct {
+	Entry
+	spans []span
+}
+
+type span struct {
+	offset int64
+	size   int
+}
+
+// NewJournal returns the journal at path. The first append makes the file.
+func NewJournal(path string) *Journal {
+	return &Journal{path: path, byName: map[string]*journalLane{}}
+}
+
+// List implements [Store].
+func (j *Journal) List(ctx context.Context) ([]Entry, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if err := j.refresh(ctx); err != nil {
+		return nil, err
+	}
+	entries := make([]Entry, len(j.lanes))
+	for i, lane := range j.lanes {
+		entries[i] = lane.Entry
+	}
+	return entries, nil
+}
+
+// Load implements [Store].
+func (j *Journal) Load(ctx context.Context, name string) ([]ladder.Event, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if err := j.refresh(ctx); err != nil {
+		return nil, err
+	}
+	lane := j.byName[name]
+	if lane == nil {
+		return nil, fmt.Errorf("%w: %q", ErrNotFound, name)
+	}
+	f, err := os.Open(j.path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // nothing was written
+	history := make([]ladder.Event, 0, lane.Events)
+	for _, s := range lane.spans {
+		line := make([]byte, s.size)
+		if _, err := f.ReadAt(line, s.offset); err != nil {
+			return nil, fmt.Errorf("cannot read the lane journal %s: %w", j.path, err)
+		}
+		events, err := decodeEvents(line)
+		if err != nil {
+			return nil, fmt.Errorf("the lane journal %s is damaged at byte %d: %w", j.path, s.offset, err)
+		}
+		history = append(history, events...)
+	}
+	return history, nil
+}
+
+// Append implements [Store].
+func (j *Journal) Append(ctx context.Context, name string, have int, events ...ladder.Event) error {
+	if err := CheckName(name); err != nil || len(events) == 0 {
+		return err
+	}
+	line, err := encodeRecord(name, have, events)
+	if err != nil {
+		return err
+	}
+	if len(line) > maxRecord {
+		return invalid("event: it takes %d bytes, and the journal's limit is %d", len(line), maxRecord)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	unlock, err := state.Lock(ctx, j.path+".lock")
+	if err != nil {
+		return fmt.Errorf("cannot lock the lane journal: %w", err)
+	}
+	defer unlock()
+	if err := j.index(); err != nil {
+		return err
+	}
+	if j.count(name) != have {
+		return ErrConflict
+	}
+	if err := j.write(line); err != nil {
+		return fmt.Errorf("cannot write the lane journal, so the step was not recorded: %w", err)
+	}
+	return nil
+}
+
+func (j *Journal) count(name string) int {
+	if lane := j.byName[name]; lane != nil {
+		return lane.Events
+	}
+	return 0
+}
+
+// write replaces any torn line with a whole one, or leaves no trace.
+func (j *Journal) write(line []byte) error {
+	f, err := os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }() // Sync has reported any fault
+	if j.open {
+		line = append([]byte{'\n'}, line...)
+	}
+	if err := f.Truncate(j.offset); err != nil {
+		return err
+	}
+	if _, err = f.WriteAt(line, j.offset); err == nil {
+		err = f.Sync()
+	}
+	if err != nil {
+		return errors.Join(err, f.Truncate(j.offset))
+	}
+	if j.offset == 0 {
+		if dir, err := os.Open(filepath.Dir(j.path)); err == nil {
+			_ = errors.Join(dir.Sync(), dir.Close()) // not every system can sync a directory
+		}
+	}
+	return nil
+}
+
+// refresh takes the lock so that it never sees a line whose writer is about to
+// fail and take it back.
+func (j *Journal) refresh(ctx context.Context) error {
+	info, err := os.Stat(j.path)
+	if err == nil && info.Size() == j.offset || errors.Is(err, fs.ErrNotExist) && j.offset == 0 {
+		return nil
+	}
+	unlock, err := state.Lock(ctx, j.path+".lock")
+	if err != nil {
+		return fmt.Errorf("cannot lock the lane journal: %w", err)
+	}
+	defer unlock()
+	return j.index()
+}
+
+// index reads the lines that have been added since it last ran.
+func (j *Journal) index() error {
+	f, err := os.Open(j.path)
+	if errors.Is(err, fs.ErrNotExist) && j.offset == 0 {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("cannot read the lane journal: %w", err)
+	}
+	defer func() { _ = f.Close() }() // nothing was written
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	unread := info.Size() - j.offset
+	if unread < 0 {
+		return fmt.Errorf("the lane journal %s was cut short while in use", j.path)
+	}
+	lines := bufio.NewScanner(io.NewSectionReader(f, j.offset, unread))
+	lines.Buffer(make([]byte, min(unread+1, 256<<10)), 2*maxRecord)
+	lines.Split(scanRawLines)
+	for err == nil && lines.Scan() {
+		err = j.take(lines.Bytes())
+	}
+	if err = errors.Join(err, lines.Err()); err != nil {
+		return fmt.Errorf("cannot use the lane journal %s: line %d: %w", j.path, j.lines+1, err)
+	}
+	return nil
+}
+
+// scanRawLines keeps each line's ending, so that offsets can be counted.
+func scanRawLines(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	if i := bytes.IndexByte(data, '\n'); i >= 0 {
+		return i + 1, data[:i+1], nil
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+func (j *Journal) take(raw []byte) error {
+	whole := raw[len(raw)-1] == '\n'
+	unmarked := bytes.TrimPrefix(raw, []byte("\ufeff"))
+	if line := bytes.TrimRight(unmarked, "\r\n"); len(line) > 0 {
+		r, err := decodeRecord(line)
+		if errors.Is(err, errDamaged) && !whole {
+			return nil // torn: its writer died before anyone was told of it
+		}
+		if err == nil {
+			err = j.add(r, span{j.offset + int64(len(raw)-len(unmarked)), len(line)})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	j.offset += int64(len(raw))
+	if j.open = !whole; whole {
+		j.lines++
+	}
+	return nil
+}
+
+func (j *Journal) add(r record, s span) error {
+	lane := j.byName[string(r.lane)]
+	known := lane != nil
+	if !known {
+		lane = &journalLane{Entry: Entry{Name: string(r.lane)}, spans: make([]span, 0, 8)}
+	}
+	if lane.Events != r.have {
+		return fmt.Errorf("it follows event %d of lane %s, which has %d; a line is missing or repeated", r.have, lane.Name, lane.Events)
+	}
+	if err := lane.At.UnmarshalText(r.at); err != nil {
+		return err
+	}
+	lane.Events, lane.Last, lane.spans = r.total, ladder.Kind(r.last), append(lane.spans, s)
+	if !known {
+		j.lanes, j.byName[lane.Name] = append(j.lanes, lane), lane
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package lane
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/stairwell/stairwell/ladder"
+)
+
+// A Lane is a name and a history. Its methods are pure, so every engine that
+// drives lanes can share them.
+type Lane struct {
+	Name    string         `json:"name"`
+	History []ladder.Event `json:"history"`
+}
+
+// last returns the latest event that matches, or a zero event.
+func (l Lane) last(match func(*ladder.Event) bool) ladder.Event {
+	for i := range slices.Backward(l.History) {
+		if match(&l.History[i]) {
+			return l.History[i]
+		}
+	}
+	return ladder.Event{}
+}
+
+func (l Lane) lastOf(kinds ...ladder.Kind) ladder.Event {
+	return l.last(func(e *ladder.Event) bool { return slices.Contains(kinds, e.Kind) })
+}
+
+// Ladder returns the policy that the lane was last assigned. It is part of the
+// history so that every reader decides alike, whatever its own checks.yaml says.
+func (l Lane) Ladder() ladder.Ladder {
+	if assigned := l.lastOf(ladder.EventAssigned).Ladder; assigned != nil {
+		return *assigned
+	}
+	return ladder.Default()
+}
+
+// Target returns the branch that the lane was last assigned, if any.
+func (l Lane) Target() string { return l.lastOf(ladder.EventAssigned).Branch }
+
+// Decide returns where the lane is, and what happens next.
+func (l Lane) Decide(now time.Time) ladder.Decision { return l.Ladder().Next(l.History, now) }
+
+// recorded is Decide without the deadlines that nobody has acted on yet.
+func (l Lane) recorded() ladder.Decision { return l.Decide(time.Time{}) }
+
+func (l Lane) task() string { return l.lastOf(ladder.EventAdded).Text }
+
+// evidence returns the latest event that says what is wrong with the work.
+func (l Lane) evidence() ladder.Event {
+	return l.last(func(e *ladder.Event) bool {
+		return e.Kind == ladder.EventVerified || e.Kind == ladder.EventWorked ||
+			e.Kind == ladder.EventFailed && (e.Payload != "" || len(e.Findings) > 0 || len(e.Files) > 0 || e.Log != "")
+	})
+}
+
+// A Request is all that a step needs to know, as plain data.
+type Request struct {
+	Lane   string `json:"lane"`
+	Task   string `json:"task"`
+	Target string `json:"target"`
+
+	Seq    int           `json:"seq"` // what the result will answer
+	Action ladder.Action `json:"action"`
+	Fresh  bool          `json:"fresh,omitempty"`
+
+	// Adopted is the branch whose work the lane follows, and AdoptedAt is
+	// where that was when the lane was added.
+	Adopted   string `json:"adopted,omitempty"`
+	AdoptedAt string `json:"adopted_at,omitempty"`
+
+	// Feedback is what a worker is told besides the task.
+	Feedback       string  `json:"feedback,omitempty"`
+	Session        string  `json:"session,omitempty"`
+	SessionCostUSD float64 `json:"session_cost_usd,omitempty"`
+
+	Squash  bool           `json:"squash,omitempty"` // the lane has had a recovery turn
+	Verdict ladder.Verdict `json:"verdict,omitzero"`
+	Reason  ladder.Reason  `json:"reason,omitzero"`
+
+	// FailedOn is the target's commit at the latest failure.
+	FailedOn string `json:"failed_on,omitempty"`
+}
+
+// Request describes the action of a decision. For an action that is
+// [ladder.Decision.Due], record its start and decide again first.
+func (l Lane) Request(d ladder.Decision) Request {
+	added := l.lastOf(ladder.EventAdded)
+	r := Request{
+		Lane: l.Name, Task: added.Text, Target: l.Target(), Seq: d.Seq, Action: d.Action, Fresh: d.Fresh,
+		Adopted: added.Branch, AdoptedAt: added.Commit,
+		Verdict: d.Verdict, Reason: d.Reason, FailedOn: l.lastOf(ladder.EventFailed).Base,
+	}
+	policy := l.Ladder()
+	for i := range l.History {
+		switch e := &l.History[i]; {
+		case e.Kind == ladder.EventStarted && policy.IsDispatch(e.Action):
+			r.Squash, r.Session, r.SessionCostUSD = false, "", 0
+			if i+1 < d.Seq { // the dispatch itself still has the adopted work to set aside
+				r.Adopted, r.AdoptedAt = "", ""
+			}
+		case e.Kind == ladder.EventStarted && e.Action.RunsWorker():
+			r.Squash = true
+		case e.Session != "" && e.Session != r.Session:
+			r.Session, r.SessionCostUSD = e.Session, e.CostUSD
+		default:
+			r.SessionCostUSD += e.CostUSD
+		}
+	}
+	if d.Action.RunsWorker() {
+		r.Feedback = l.feedback(d)
+	}
+	return r
+}
+
+// A Try is one step that a lane took, and how it ended.
+type Try struct {
+	Action  ladder.Action `json:"action"`
+	At      time.Time     `json:"at"`
+	Seconds float64       `json:"seconds"`
+	CostUSD float64       `json:"cost_usd,omitempty"`
+
+	// By and Message are set if someone chose the step.
+	By      ladder.Owner `json:"by,omitempty"`
+	Message string       `json:"message,omitempty"`
+
+	// Result is a [ladder.Cause], a [ladder.Kind], "overtaken" or "running".
+	Result string `json:"result"`
+	Detail string `json:"detail,omitempty"`
+	Kept   string `json:"kept,omitempty"` // a ref to work that the step set aside
+}
+
+const running, overtaken = "running", "overtaken"
+
+func (l Lane) tries() []Try {
+	tries := []Try{}
+	var chosen ladder.Event
+	end := func(e ladder.Event, result, detail string) {
+		if n := len(tries); n > 0 && tries[n-1].Result == running {
+			t := &tries[n-1]
+			t.Result, t.Detail, t.Seconds, t.CostUSD, t.Kept = result, detail, e.At.Sub(t.At).Seconds(), e.CostUSD, e.Kept
+		}
+	}
+	for _, e := range l.History {
+		switch e.Kind {
+		case ladder.EventStarted:
+			tries = append(tries, Try{Action: e.Action, At: e.At, By: chosen.By, Message: chosen.Text, Result: running})
+			chosen = ladder.Event{}
+		case ladder.EventChosen, ladder.EventReset, ladder.EventCancelled:
+			end(e, overtaken, "")
+			if chosen = (ladder.Event{}); e.Kind == ladder.EventChosen {
+				chosen = e
+			}
+		case ladder.EventExpired:
+			end(e, string(ladder.CauseDeadline), "")
+		case ladder.EventWorked, ladder.EventVerified, ladder.EventFailed, ladder.EventPending, ladder.EventLanded, ladder.EventChanged:
+			end(e, cmp.Or(string(e.Cause), string(e.Kind)), e.Text)
+		}
+	}
+	return tries
+}

@@ -1,0 +1,173 @@
+package lane
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/stairwell/stairwell/internal/git"
+	"github.com/stairwell/stairwell/internal/state"
+)
+
+// A Repo is the git repository that lanes work in. It is safe for concurrent use.
+type Repo struct {
+	dir    string
+	common string // the git directory that all its worktrees share
+	home   string // holds the lanes' worktrees
+
+	user git.Repo // as the user would run git, hooks included
+	git  git.Repo // for the lanes' own refs and worktrees
+
+	author func() authorship
+}
+
+// authorship is how the user's settings say that commits are made.
+type authorship struct {
+	settings []string
+	sign     bool
+}
+
+// OpenRepo opens the repository that holds dir.
+func OpenRepo(ctx context.Context, dir string) (*Repo, error) {
+	out, err := git.Repo{Dir: dir}.Run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+	if err != nil {
+		return nil, fmt.Errorf("lanes need a git working tree: %w", err)
+	}
+	top, common, _ := strings.Cut(out, "\n")
+	home, err := state.UserDir()
+	if err != nil {
+		return nil, err
+	}
+	r := &Repo{dir: filepath.Clean(top), common: filepath.Clean(common), user: git.Repo{Dir: top}}
+	r.home = filepath.Join(home, "lanes", state.Key(r.common)[:12])
+	// The checks are the gate, so a lane's own commits run no hooks.
+	r.git = git.Repo{Dir: top, Settings: []string{"core.hooksPath=" + os.DevNull, "core.fsync=committed", "gc.auto=0", "maintenance.auto=false"}}
+	r.author = sync.OnceValue(func() authorship { return r.readAuthorship(context.WithoutCancel(ctx)) })
+	return r, nil
+}
+
+// Dir returns the root of the working tree that the repository was opened in.
+func (r *Repo) Dir() string { return r.dir }
+
+func (r *Repo) readAuthorship(ctx context.Context) authorship {
+	var a authorship
+	if _, err := r.git.Run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
+		a.settings = []string{"user.name=checks", "user.email=checks@localhost"}
+	}
+	sign, _ := r.git.Run(ctx, "config", "--type=bool", "commit.gpgSign") // unset is an error
+	a.sign = sign == "true"
+	return a
+}
+
+// in returns git for making commits in dir.
+func (r *Repo) in(dir string) git.Repo {
+	g := r.git
+	g.Dir, g.Settings = dir, append(g.Settings[:len(g.Settings):len(g.Settings)], r.author().settings...)
+	return g
+}
+
+// path names a file of the lanes' state, under the git directory.
+func (r *Repo) path(parts ...string) string {
+	return filepath.Join(r.common, "stairwell", "lanes", filepath.Join(parts...))
+}
+
+const heads = "refs/heads/"
+
+func branchOf(name string) string     { return "lane/" + name }
+func laneRef(name string) string      { return heads + branchOf(name) }
+func candidateRef(name string) string { return "refs/stairwell/candidates/" + name }
+func adoptedRef(name string) string   { return "refs/stairwell/adopted/" + name }
+
+// resolve returns the commit that rev names, or "" if there is none.
+func (r *Repo) resolve(ctx context.Context, rev string) (string, error) {
+	commit, err := r.git.Run(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}")
+	if git.Exit(err) == 1 {
+		return "", nil
+	}
+	return commit, err
+}
+
+// contains reports whether commit is tip or one of its ancestors.
+func (r *Repo) contains(ctx context.Context, tip, commit string) (bool, error) {
+	if tip == commit {
+		return true, nil
+	}
+	_, err := r.git.Run(ctx, "merge-base", "--is-ancestor", commit, tip)
+	if git.Exit(err) == 1 {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// setRef points one of the lanes' own refs at a commit, or deletes it if
+// commit is empty.
+func (r *Repo) setRef(ctx context.Context, ref, commit string) error {
+	clearLock(filepath.Join(r.common, filepath.FromSlash(ref)+".lock"))
+	args := []string{"update-ref", "--no-deref", ref, commit}
+	if commit == "" {
+		args = []string{"update-ref", "--no-deref", "-d", ref}
+	}
+	_, err := r.git.Run(ctx, args...)
+	return err
+}
+
+// keep puts a commit under a ref that nothing deletes, and returns the ref.
+func (r *Repo) keep(ctx context.Context, name, commit string) (string, error) {
+	ref := "refs/stairwell/kept/" + name + "/" + short(commit)
+	return ref, r.setRef(ctx, ref, commit)
+}
+
+// lockPatience is how long a git that outlived its driver gets to finish.
+const lockPatience = 5 * time.Second
+
+// clearLock removes a lock file that a killed git left on something that
+// belongs to one lane. It is never used on the user's index or the target.
+func clearLock(path string) {
+	for range lockPatience / (10 * time.Millisecond) {
+		info, err := os.Stat(path)
+		if err != nil {
+			return
+		}
+		if time.Since(info.ModTime()) > lockPatience {
+			break
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	_ = os.Remove(path) // if it stays, git names it
+}
+
+// exclusively runs f while no other lane adds, lists or removes a worktree.
+// Git fails when it meets one that is half made, and so does a fetch.
+func (r *Repo) exclusively(ctx context.Context, f func() error) error {
+	unlock, err := state.Lock(ctx, r.path("locks", "worktrees"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return f()
+}
+
+// DefaultTarget returns the branch that origin/HEAD names, or else main or master.
+func (r *Repo) DefaultTarget(ctx context.Context) (string, error) {
+	if ref, err := r.git.Run(ctx, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"); err == nil {
+		return strings.TrimPrefix(ref, "refs/remotes/origin/"), nil
+	}
+	for _, branch := range []string{"main", "master"} {
+		if commit, err := r.resolve(ctx, heads+branch); err != nil || commit != "" {
+			return branch, err
+		}
+	}
+	return "", invalid("target: there is no branch main or master, so name the branch to land on")
+}
+
+func short(commit string) string { return commit[:min(len(commit), 12)] }
+
+// finishing returns a context for work that must not be left half done, even
+// when its step has been cancelled.
+func finishing(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
+}

@@ -1,0 +1,369 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/conc/panics"
+
+	"github.com/stairwell/stairwell/internal/state"
+	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/loop"
+)
+
+// Options says how [Fleet.Run] drives lanes. Only Load is required.
+type Options struct {
+	// Load reads the rules from the target's tree.
+	Load loop.Loader
+
+	// Worker does every action that Workers does not name. Without one, a lane
+	// that needs a worker waits for a driver that has one.
+	Worker  Worker
+	Workers map[ladder.Action]Worker
+
+	// Orchestrator decides escalations. Without one they wait for a person, or
+	// for [Fleet.Answer].
+	Orchestrator Orchestrator
+
+	Lander Lander         // the default is Local
+	Ladder *ladder.Ladder // the default is ladder.Default
+
+	// Target is the branch to land on; the default is [Repo.DefaultTarget]. A
+	// lane that has begun on another target is left alone until it is reset.
+	Target string
+
+	// AutoApprove lands without a person, unless a guard asks for review.
+	AutoApprove bool
+
+	// Jobs is how many workers run at once. The default is 4.
+	Jobs int
+
+	// Slots limits how many checks run at once. The default is one for each
+	// processor, shared by all of the user's drivers.
+	Slots staircase.Slots
+
+	// Notify is given the card of each lane that waits on a person, at least
+	// once. A card that fails is tried again at the next poll, or the next run.
+	Notify func(ctx context.Context, c Card) error
+
+	// Watch keeps the driver running until its context ends. Every Poll, by
+	// default 10 seconds, it looks again at what the waiting lanes wait for.
+	Watch bool
+	Poll  time.Duration
+
+	// Progress is told what happens, one call at a time.
+	Progress func(Progress)
+}
+
+// Progress is one piece of news about a lane. One of Event, Activity and Err is set.
+type Progress struct {
+	Lane string
+
+	// Event has been recorded, and Status is where it left the lane.
+	Event  *ladder.Event
+	Status Status
+
+	Activity string // what a step is doing
+	Err      error  // trouble that does not stop the lane
+}
+
+// tick is how soon a driver notices what another process has recorded.
+const tick = 100 * time.Millisecond
+
+// Run drives the lanes until each has ended or waits on someone. Several
+// drivers may run at once, and one may be killed at any moment.
+//
+// A lane's failure is not an error: see [Fleet.Status]. If the store fails or
+// ctx ends, Run stops its steps, commits the workers' edits and returns why.
+func (f *Fleet) Run(ctx context.Context, o Options) error {
+	d, err := f.newDriver(ctx, o)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	err = d.loop(ctx)
+	for stop(); d.running > 0; {
+		if failed := d.finished(<-d.done); err == nil {
+			err = failed
+		}
+	}
+	return err
+}
+
+type driver struct {
+	*Fleet
+	Options
+	steps Steps
+
+	progress sync.Mutex
+	done     chan *task
+
+	// Only the goroutine of Run uses the rest.
+	lanes   map[string]*tracked
+	busy    [pools]int
+	running int
+	ended   int  // how many lanes had ended at the last look
+	news    bool // one has ended since the waiting lanes were probed
+}
+
+// tracked is what a driver remembers of a lane that has not ended.
+type tracked struct {
+	Lane
+	running bool
+	probed  time.Time
+
+	// When it was last tended, and the length of its history then.
+	tendedAt time.Time
+	tended   int
+}
+
+// A pool limits how many tasks of one kind run at once.
+type pool int
+
+const (
+	workers pool = iota
+	landings
+	questions
+	chores
+	pools
+)
+
+// A task is one stretch of work for a lane, under the lane's lock.
+type task struct {
+	pool  pool
+	do    func(ctx context.Context, name string) error
+	lane  *tracked
+	tends bool
+	err   error
+}
+
+func (f *Fleet) newDriver(ctx context.Context, o Options) (d *driver, err error) {
+	switch {
+	case o.Load == nil:
+		return nil, invalid("options: Load is required")
+	case o.Jobs < 0:
+		return nil, invalid("number of jobs: %d", o.Jobs)
+	case o.Ladder == nil:
+		o.Ladder = new(ladder.Default())
+	}
+	if err := o.Ladder.Validate(); err != nil {
+		return nil, invalid("ladder: %w", err)
+	}
+	if o.Target == "" {
+		if o.Target, err = f.Repo.DefaultTarget(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if o.Slots == nil {
+		o.Slots = staircase.SharedSlots(filepath.Join(filepath.Dir(f.Repo.home), "slots"), max(runtime.NumCPU(), 2))
+	}
+	o.Jobs, o.Poll = cmp.Or(o.Jobs, 4), cmp.Or(o.Poll, 10*time.Second)
+	d = &driver{Fleet: f, Options: o, done: make(chan *task), lanes: map[string]*tracked{}, ended: -1}
+	d.steps = Steps{
+		Repo: f.Repo, Load: o.Load, Worker: o.Worker, Workers: o.Workers, Lander: o.Lander, Slots: o.Slots,
+		Activity: func(lane, line string) { d.tell(Progress{Lane: lane, Activity: line}) },
+	}
+	_, err = d.steps.lander().Tip(ctx, f.Repo, o.Target)
+	return d, err
+}
+
+func (d *driver) tell(p Progress) {
+	if d.Progress != nil {
+		d.progress.Lock()
+		defer d.progress.Unlock()
+		d.Progress(p)
+	}
+}
+
+func (d *driver) loop(ctx context.Context) error {
+	if err := d.sweep(ctx); err != nil {
+		return err
+	}
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		pending, err := d.schedule(ctx)
+		switch {
+		case err != nil:
+			return err
+		case !pending && d.news: // a landing may have mended a red target
+			d.news = false
+			for _, t := range d.lanes {
+				t.probed = time.Time{}
+			}
+			continue
+		case !pending && !d.Watch:
+			return nil
+		}
+		select {
+		case t := <-d.done:
+			if err := d.finished(t); err != nil {
+				return err
+			}
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// schedule starts what it can, and reports whether any lane has work left.
+func (d *driver) schedule(ctx context.Context) (pending bool, err error) {
+	idle, err := d.refresh(ctx)
+	if err != nil {
+		return false, err
+	}
+	var first, rest []*task
+	now := time.Now()
+	for _, t := range idle {
+		if next, urgent := d.plan(t, now); urgent {
+			first = append(first, next)
+		} else if next != nil {
+			rest = append(rest, next)
+		}
+	}
+	limits := [pools]int{workers: d.Jobs, landings: 1, questions: d.Jobs, chores: 4}
+	for _, t := range slices.Concat(first, rest) {
+		if d.busy[t.pool] < limits[t.pool] {
+			if err := d.launch(ctx, t); err != nil {
+				return false, err
+			}
+		}
+	}
+	return d.running+len(first)+len(rest) > 0, nil
+}
+
+// refresh returns this target's lanes that have not ended and have no task here.
+func (d *driver) refresh(ctx context.Context) (idle []*tracked, err error) {
+	entries, err := d.Store.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ended := 0
+	for _, entry := range entries {
+		t := d.lanes[entry.Name]
+		switch {
+		case t != nil && t.running:
+			continue
+		case entry.ended():
+			ended++
+			delete(d.lanes, entry.Name)
+			continue
+		case t == nil:
+			t = &tracked{}
+			d.lanes[entry.Name] = t
+		}
+		if len(t.History) != entry.Events {
+			if t.Lane, err = d.Lane(ctx, entry.Name); err != nil {
+				return nil, err
+			}
+		}
+		if d.mine(t.Lane) {
+			idle = append(idle, t)
+		}
+	}
+	d.news, d.ended = d.news || d.ended >= 0 && ended > d.ended, ended
+	return idle, nil
+}
+
+func (d *driver) mine(l Lane) bool {
+	e := l.lastOf(ladder.EventAssigned, ladder.EventReset)
+	return e.Kind != ladder.EventAssigned || e.Branch == d.Target
+}
+
+// plan returns a lane's next task, if it has one. It is urgent if the lane is
+// verified, since any other landing would void that.
+func (d *driver) plan(t *tracked, now time.Time) (next *task, urgent bool) {
+	at := t.recorded()
+	if !at.Started {
+		at = t.Decide(now)
+	}
+	_, approvable := at.AutoApproval(now)
+	stale := t.probed.IsZero() || d.Watch && now.Sub(t.probed) >= d.Poll
+	next = &task{lane: t}
+	switch {
+	case at.Started && at.Action.RunsWorker():
+		next.pool, next.do = chores, d.rescue
+	case at.Action.RunsWorker():
+		next.pool, next.do = workers, d.work
+	case lands(at), approvable && d.AutoApprove:
+		next.pool, next.do = landings, d.land
+		return next, at.Action != ladder.Verify || at.Started
+	case at.Action == ladder.Ask && d.Orchestrator != nil:
+		next.pool, next.do = questions, d.ask
+	case at.Action == ladder.Poll && stale:
+		next.pool, next.do = landings, d.probe
+	case stale && at.Action == ladder.Watch:
+		next.pool, next.do = chores, d.probe
+	case t.tended != len(t.History)+len(at.Lapsed) || d.Watch && d.owesCard(at) && now.Sub(t.tendedAt) >= d.Poll:
+		next.tends = true
+		next.pool, next.do = chores, func(ctx context.Context, name string) (err error) {
+			t.tended, err = d.tend(ctx, name)
+			t.tendedAt = time.Now()
+			return err
+		}
+	default:
+		return nil, false
+	}
+	return next, false
+}
+
+func lands(at ladder.Decision) bool {
+	return at.Action == ladder.Verify || at.Action == ladder.Rebase || at.Action == ladder.Land
+}
+
+// launch starts a task, unless another driver holds a lock that it needs. It
+// never waits for one, so no deadline runs meanwhile.
+func (d *driver) launch(ctx context.Context, t *task) error {
+	unlockTarget := func() {}
+	if t.pool == landings {
+		var err error
+		if unlockTarget, err = state.TryLock(d.Repo.path("locks", "target-"+state.Key(d.Target))); unlockTarget == nil {
+			return err
+		}
+	}
+	name := t.lane.Name
+	unlock, err := d.tryLane(name)
+	if unlock == nil {
+		unlockTarget()
+		return err
+	}
+	t.lane.running = true
+	d.busy[t.pool]++
+	d.running++
+	go func() {
+		if recovered := panics.Try(func() { t.err = t.do(ctx, name) }); recovered != nil {
+			t.err = fmt.Errorf("lane %s: %w", name, recovered.AsError())
+		}
+		unlock()
+		unlockTarget()
+		d.done <- t
+	}()
+	return nil
+}
+
+// tryLane takes a lane's lock. Whoever gets it knows that no step is running.
+func (d *driver) tryLane(name string) (unlock func(), err error) {
+	return state.TryLock(d.Repo.path("locks", "lane-"+name))
+}
+
+func (d *driver) finished(t *task) error {
+	if t.lane.running = false; !t.tends {
+		t.lane.probed = time.Now() // any other task has just seen the repository
+	}
+	d.busy[t.pool]--
+	d.running--
+	if errors.Is(t.err, ladder.ErrStale) {
+		return nil // someone outranked the task; the lane will be planned afresh
+	}
+	return t.err
+}

@@ -1,0 +1,234 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/internal/secret"
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/loop"
+)
+
+// Steps carries out a ladder's actions one at a time. [Fleet.Run] is built on
+// it, and so can another engine be: a step reads no [Store], makes the lane's
+// worktree if it is missing, and takes and returns plain data.
+//
+// The engine must run one step at a time for each lane, and for each target
+// one lane at a time from its verification to its landing. A worker's step
+// must be done at most once. Any other may be repeated.
+type Steps struct {
+	Repo *Repo
+
+	// Load reads the rules from the target's tree.
+	Load loop.Loader
+
+	// Worker does every action that Workers does not name.
+	Worker  Worker
+	Workers map[ladder.Action]Worker
+
+	// Lander is [Local] by default, or [Push] if Remote is set.
+	Lander Lander
+
+	// Remote names a git remote through which machines share the lanes'
+	// branches. Each step then starts from what is there, and leaves its work
+	// there.
+	Remote string
+
+	// Slots limits how many checks run at once.
+	Slots staircase.Slots
+
+	// Activity, if set, is given a line about each thing that a step does.
+	// Steps of different lanes may call it concurrently.
+	Activity func(lane, line string)
+}
+
+// A step is one call of [Steps.Do].
+type step struct {
+	*Steps
+	Request
+	tree   worktree
+	shared string // the lane's commit on the remote
+	kept   string // a ref to work that was set aside
+}
+
+func (s *Steps) step(r Request) *step {
+	return &step{Steps: s, Request: r, tree: s.Repo.worktree(r.Lane)}
+}
+
+func (s *Steps) lander() Lander {
+	switch {
+	case s.Lander != nil:
+		return s.Lander
+	case s.Remote != "":
+		return Push{Remote: s.Remote}
+	}
+	return Local{}
+}
+
+func (s *Steps) worker(a ladder.Action) Worker {
+	if w := s.Workers[a]; w != nil {
+		return w
+	}
+	return s.Worker
+}
+
+// Do carries out any action but [ladder.Ask], and returns the event to record.
+// For [ladder.Watch] and [ladder.Poll], an event with no Kind means that
+// nothing has changed.
+//
+// An error means that the step broke and has no result; [Request.Failure]
+// makes one of it. Once a worker has run there is always a result, even if ctx
+// has ended, and its work is committed.
+func (s *Steps) Do(ctx context.Context, r Request) (ladder.Event, error) {
+	step := s.step(r)
+	switch {
+	case r.Action.RunsWorker():
+		return step.run(ctx, step.work)
+	case r.Action == ladder.Verify || r.Action == ladder.Rebase:
+		return step.run(ctx, step.verify)
+	case r.Action == ladder.Land || r.Action == ladder.Poll:
+		return step.run(ctx, step.land)
+	case r.Action == ladder.Watch:
+		return step.run(ctx, step.watch)
+	}
+	return ladder.Event{}, invalid("action %q: it is not a step", r.Action)
+}
+
+// Interrupted ends a worker's step whose driver died. It commits what the
+// worker left on this machine, and returns the event to record.
+func (s *Steps) Interrupted(ctx context.Context, r Request) (ladder.Event, error) {
+	step := s.step(r)
+	return step.run(ctx, func(ctx context.Context) (ladder.Event, error) {
+		e := failure(ladder.CauseInterrupted, "its driver stopped during the "+string(r.Action)+" step")
+		err := step.salvage(ctx)
+		if err == nil {
+			e.Commit, err = step.head(ctx)
+		}
+		return e, err
+	})
+}
+
+func (s *step) run(ctx context.Context, f func(context.Context) (ladder.Event, error)) (ladder.Event, error) {
+	if err := CheckName(s.Lane); err != nil {
+		return ladder.Event{}, err
+	}
+	e, err := f(ctx)
+	if err != nil || e.Kind == "" {
+		return ladder.Event{}, err
+	}
+	e.Kept = s.kept
+	return s.finish(e), nil
+}
+
+// Failure returns the event for a step that ended in an error.
+func (r Request) Failure(err error) ladder.Event {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return r.finish(failure(ladder.CauseDeadline, "the "+string(r.Action)+" step did not end in time"))
+	case errors.Is(err, context.Canceled):
+		return r.finish(failure(ladder.CauseInterrupted, "the "+string(r.Action)+" step was interrupted"))
+	}
+	return r.finish(failure(ladder.CauseError, err.Error()))
+}
+
+// Ask puts a card to an orchestrator, and returns the event to record. The
+// error is that of ctx, if it ended first.
+func (r Request) Ask(ctx context.Context, o Orchestrator, c Card) (ladder.Event, error) {
+	answer, err := o.Decide(ctx, c)
+	switch {
+	case ctx.Err() != nil:
+		return ladder.Event{}, context.Cause(ctx)
+	case err != nil:
+		answer = Answer{Message: err.Error()}
+	}
+	return ladder.Event{
+		Kind: ladder.EventChosen, At: time.Now().UTC(), Of: r.Seq, By: ladder.Orchestrator,
+		Action: ladder.Action(text.Head(text.Line(string(answer.Action)), maxName)), Text: text.Head(secret.Mask(answer.Message), maxText),
+	}, nil
+}
+
+func failure(cause ladder.Cause, detail string) ladder.Event {
+	return ladder.Event{Kind: ladder.EventFailed, Cause: cause, Text: detail}
+}
+
+// What one event may hold. The rest is in the log.
+const (
+	maxText     = 1 << 20 // a task or a message
+	maxDetail   = 1000
+	maxFindings = 20
+	maxFiles    = 100
+)
+
+// finish stamps a result, and makes it small and safe to store.
+func (r Request) finish(e ladder.Event) ladder.Event {
+	mask := secret.New()
+	e.At, e.Of = time.Now().UTC(), r.Seq
+	e.Text, e.Payload = text.Head(text.Line(mask.Mask(e.Text)), maxDetail), mask.Mask(e.Payload)
+	e.Files = e.Files[:min(len(e.Files), maxFiles)]
+	e.Findings = append([]diag.Diagnostic(nil), e.Findings[:min(len(e.Findings), maxFindings)]...)
+	for i := range e.Findings {
+		d := &e.Findings[i]
+		d.Message, d.Source = text.Head(mask.Mask(d.Message), 2*maxDetail), text.Head(mask.Mask(d.Source), maxDetail)
+		d.Notes, d.Related = nil, nil
+	}
+	return e
+}
+
+func (s *step) say(format string, args ...any) {
+	if s.Activity != nil {
+		s.Activity(s.Lane, secret.Mask(fmt.Sprintf(format, args...)))
+	}
+}
+
+func (s *step) tip(ctx context.Context) (string, error) { return s.lander().Tip(ctx, s.Repo, s.Target) }
+
+// Clean removes the worktree and the branch of a lane that has landed, unless
+// they hold work that came after the commit that landed.
+func (s *Steps) Clean(ctx context.Context, r Request) error {
+	if err := CheckName(r.Lane); err != nil {
+		return err
+	}
+	step := s.step(r)
+	spare, err := step.spare(ctx)
+	if err != nil {
+		return err
+	}
+	var refs []string
+	if spare {
+		if err := step.tree.remove(ctx); err != nil {
+			return err
+		}
+		if r.Adopted != branchOf(r.Lane) {
+			refs = append(refs, laneRef(r.Lane))
+		}
+	}
+	if r.Adopted != "" {
+		refs = append(refs, adoptedRef(r.Lane))
+	}
+	// The candidate goes last: while it is there, a driver knows to clean.
+	for _, ref := range append(refs, candidateRef(r.Lane)) {
+		if err := step.set(ctx, ref, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// spare reports whether the lane's branch and worktree hold only what landed.
+func (s *step) spare(ctx context.Context) (bool, error) {
+	head, err := s.lookup(ctx, laneRef(s.Lane))
+	if err != nil || head != "" && head != s.Verdict.Commit {
+		return false, err
+	}
+	if !s.tree.ready() {
+		dir, err := s.tree.elsewhere(ctx)
+		return dir == "" && (!exists(s.tree.dir) || exists(s.tree.marker())), err
+	}
+	dirty, err := s.dirtyWorktree(ctx)
+	return dirty.Kind == "", err
+}

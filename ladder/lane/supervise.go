@@ -1,0 +1,95 @@
+package lane
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/staircase"
+)
+
+// supervise runs f with a context that ends when the lane's deadline passes or
+// a command overtakes the decision numbered seq. If that stopped f, the error
+// is [context.DeadlineExceeded] or [ladder.ErrStale].
+func (d *driver) supervise(ctx context.Context, name string, seq int, queue *timedSlots, f func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel(nil)
+	watcher.Go(func() {
+		ticker := time.NewTicker(2 * tick)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C:
+				if err := d.standing(ctx, name, seq, queue); err != nil {
+					cancel(err)
+				}
+			}
+		}
+	})
+	err := f(ctx)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// standing returns why the decision numbered seq no longer stands, if so.
+func (d *driver) standing(ctx context.Context, name string, seq int, queue *timedSlots) error {
+	l, err := d.Lane(ctx, name)
+	at := l.recorded()
+	switch {
+	case err != nil:
+		return err
+	case at.Seq != seq:
+		return ladder.ErrStale
+	case at.Deadline.IsZero() || time.Now().Before(at.Deadline):
+		return nil
+	}
+	waited := queue.take()
+	if waited == 0 {
+		return context.DeadlineExceeded
+	}
+	_, err = d.record(ctx, name, ladder.Event{Kind: ladder.EventWaited, Of: seq, Waited: waited})
+	return err
+}
+
+// timedSlots measures how long a step has had a check waiting for a slot.
+type timedSlots struct {
+	staircase.Slots
+
+	mu      sync.Mutex
+	waiting int
+	since   time.Time
+	total   time.Duration
+}
+
+func (t *timedSlots) Acquire(ctx context.Context, exclusive bool) (func(), error) {
+	t.count(+1)
+	defer t.count(-1)
+	return t.Slots.Acquire(ctx, exclusive)
+}
+
+func (t *timedSlots) count(change int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := time.Now()
+	if t.waiting > 0 {
+		t.total += now.Sub(t.since)
+	}
+	t.waiting, t.since = t.waiting+change, now
+}
+
+// take returns the time waited since it was last called.
+func (t *timedSlots) take() time.Duration {
+	t.count(0)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	total := t.total
+	t.total = 0
+	return total
+}

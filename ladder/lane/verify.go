@@ -1,0 +1,160 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/internal/state"
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/report"
+	"github.com/stairwell/stairwell/staircase/workspace"
+)
+
+func (s *step) verify(ctx context.Context) (ladder.Event, error) {
+	if e, err := s.dirty(ctx); err != nil || e.Kind != "" {
+		return e, err
+	}
+	head, err := s.head(ctx)
+	if err != nil {
+		return ladder.Event{}, err
+	}
+	if head == "" {
+		return ladder.Event{}, fmt.Errorf("the branch %s is missing", branchOf(s.Lane))
+	}
+	target, err := s.tip(ctx)
+	if err != nil {
+		return ladder.Event{}, err
+	}
+	if landed, err := s.alreadyLanded(ctx, head, target); err != nil || landed {
+		return s.landed(), err
+	}
+	e, err := s.verifyOn(ctx, target, head)
+	e.Commit, e.Base = head, target
+	return e, err
+}
+
+func (s *step) verifyOn(ctx context.Context, target, head string) (ladder.Event, error) {
+	candidate, err := s.Repo.rebase(ctx, target, head, s.Squash)
+	var conflicts []string
+	if conflict, ok := errors.AsType[*conflictError](err); ok {
+		conflicts, err = conflict.files, nil
+	} else if err == nil && s.Squash {
+		conflicts, err = s.Repo.leftMarkers(ctx, target, candidate)
+	}
+	switch {
+	case err != nil:
+		return ladder.Event{}, err
+	case candidate == "" || len(conflicts) > 0:
+		e := failure(ladder.CauseConflict, "with "+s.Target+" in "+text.List(conflicts, 5))
+		e.Files = conflicts
+		return e, nil
+	case candidate == target && head == s.Verdict.Commit:
+		return s.landed(), nil // verified before, and since merged by someone else
+	case candidate == target:
+		return failure(ladder.CauseEmpty, "the lane changes nothing on "+s.Target), nil
+	}
+	if err := s.set(ctx, candidateRef(s.Lane), candidate); err != nil {
+		return ladder.Event{}, err
+	}
+	e, err := s.judge(ctx, staircase.Snapshot(target), staircase.Snapshot(candidate))
+	if ctx.Err() != nil {
+		return ladder.Event{}, context.Cause(ctx)
+	}
+	e.Candidate = candidate
+	return e, err
+}
+
+// judge climbs every rung of the target's staircase on the candidate.
+func (s *step) judge(ctx context.Context, target, candidate staircase.Snapshot) (ladder.Event, error) {
+	ws, err := workspace.Open(ctx, s.Repo.dir)
+	if err != nil {
+		return ladder.Event{}, err
+	}
+	defer closeWorkspace(ws)
+	rules, err := s.Load(ws.Tree(target))
+	if err != nil {
+		return failure(ladder.CauseUnverified, "cannot read the rules of "+s.Target+": "+err.Error()), nil
+	}
+	checkout, err := rules.Staircase.Prepare(ctx, ws, candidate)
+	if err != nil {
+		return failure(ladder.CauseUnverified, err.Error()), nil
+	}
+	defer checkout.Release()
+	second, err := workspace.Open(ctx, checkout.Dir)
+	if err != nil {
+		return ladder.Event{}, err
+	}
+	defer closeWorkspace(second)
+	result, err := rules.Staircase.Climb(ctx, second, staircase.Options{
+		Since: target, Rungs: rules.Staircase.RungIDs(), Guard: true, Attribute: true, Slots: s.Slots, Progress: s.climbed,
+	})
+	if err != nil {
+		return failure(ladder.CauseUnverified, err.Error()), nil
+	}
+	e := s.verdict(&result)
+	s.attach(&e, &result)
+	return e, nil
+}
+
+func (s *step) climbed(e staircase.Event) {
+	if e.Kind == staircase.CheckStarted {
+		s.say("checking %s", e.Check)
+	}
+}
+
+func (s *step) verdict(r *staircase.Report) ladder.Event {
+	switch r.Verdict {
+	case staircase.Passed, staircase.Review:
+		return ladder.Event{Kind: ladder.EventVerified, Review: r.Verdict == staircase.Review}
+	case staircase.Failed:
+		// A bare exit status cannot be attributed, but a check that fails
+		// without the lane cannot be the lane's to mend.
+		own := slices.DeleteFunc(r.Own(), func(d diag.Diagnostic) bool {
+			check := r.Check(d.Check)
+			return d.Origin != diag.New && check != nil && check.FailsOnBase && check.Unattributed != ""
+		})
+		if len(own) == 0 {
+			return failure(ladder.CauseRedTarget, s.Target+" fails without this lane: "+summary(diag.Blocking(r.Diagnostics)))
+		}
+		return failure(ladder.CauseChecks, summary(own))
+	}
+	return failure(ladder.CauseUnverified, strings.Join(r.Troubles(), "; "))
+}
+
+func summary(findings []diag.Diagnostic) string {
+	var checks []string
+	for i := range findings {
+		if check := findings[i].Check; !slices.Contains(checks, check) {
+			checks = append(checks, check)
+		}
+	}
+	return text.Count(len(findings), "finding") + " from " + text.List(checks, 5)
+}
+
+// attach adds a report's evidence to an event.
+func (s *step) attach(e *ladder.Event, r *staircase.Report) {
+	switch r.Verdict {
+	case staircase.Passed:
+		return
+	case staircase.Review:
+		e.Findings = slices.DeleteFunc(slices.Clone(r.Diagnostics), func(d diag.Diagnostic) bool { return !staircase.AsksForReview(&d) })
+		return
+	}
+	// The staircase prunes its logs, and a card may be read weeks later.
+	own := *r
+	if output, err := os.ReadFile(r.Log); err == nil {
+		if path := s.Repo.path("logs", s.Lane, fmt.Sprintf("%d.log", s.Seq)); state.WriteFile(path, output) == nil {
+			own.Log = path
+		}
+	}
+	var payload strings.Builder
+	_ = report.Agent(&payload, &own) // a Builder does not fail
+	e.Findings, e.Payload, e.Log = diag.Blocking(r.Diagnostics), payload.String(), own.Log
+}

@@ -1,0 +1,261 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc/panics"
+
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/loop"
+	"github.com/stairwell/stairwell/staircase/workspace"
+)
+
+// recoverySubject starts the message of a commit that a squash need not mention.
+const recoverySubject = "Recover lane "
+
+// A site is a worktree that is ready for a worker.
+type site struct {
+	target    string            // the target's commit
+	before    string            // the lane's commit
+	conflicts map[string]string // see worktree.merge
+}
+
+func (s *step) work(ctx context.Context) (ladder.Event, error) {
+	worker := s.worker(s.Action)
+	if worker == nil {
+		why := "there is no agent for the " + string(s.Action)
+		if s.Reason.Cause != "" {
+			why += " after " + s.Reason.String()
+		}
+		return failure(ladder.CauseNoWorker, why), nil
+	}
+	site, err := s.prepare(ctx)
+	if err != nil {
+		return ladder.Event{}, err
+	}
+	feedback := paragraphs(s.Feedback, conflictAdvice(slices.Sorted(maps.Keys(site.conflicts))))
+	if s.Fresh && s.kept != "" {
+		feedback = paragraphs(feedback, "The earlier work is kept at "+s.kept+"; read it with `git diff HEAD..."+s.kept+"`.")
+	}
+	if err := s.furnish(ctx, site.target); err != nil {
+		// Conflict markers break a setup, and a steer may be meant to mend one.
+		if ctx.Err() != nil || len(site.conflicts) == 0 && s.Action != ladder.Steer {
+			return s.abandon(ctx, site, err)
+		}
+		feedback = paragraphs(feedback, "The working tree could not be set up: "+err.Error())
+	}
+	result, failed := s.employ(ctx, worker, site, feedback)
+	e := s.outcome(ctx, result, failed)
+	ctx, cancel := finishing(ctx)
+	defer cancel()
+	if err := s.collect(ctx, site, &e); err != nil {
+		e.Kind, e.Cause = ladder.EventFailed, ladder.CauseError
+		e.Text = fmt.Sprintf("cannot commit the work, which is still in %s: %v", s.tree.dir, err)
+	}
+	return e, nil
+}
+
+// prepare puts the worktree at the target for a dispatch, and otherwise merges
+// the target into it, so that the worker sees what failed.
+func (s *step) prepare(ctx context.Context) (site site, err error) {
+	if site.target, err = s.tip(ctx); err != nil {
+		return site, err
+	}
+	if err := s.salvage(ctx); err != nil {
+		return site, err
+	}
+	if site.before, err = s.head(ctx); err != nil {
+		return site, err
+	}
+	if s.Fresh || site.before == "" {
+		if err := s.keepUnless(ctx, site.before, site.target); err != nil {
+			return site, err
+		}
+		if err := s.move(ctx, site.before, site.target); err != nil {
+			return site, err
+		}
+		site.before = site.target
+	}
+	if err := s.tree.ensure(ctx); err != nil || site.before == site.target {
+		return site, err
+	}
+	ctx, cancel := finishing(ctx)
+	defer cancel()
+	site.conflicts, err = s.tree.merge(ctx, site.target)
+	return site, err
+}
+
+// furnish gives the worktree what the target's rules copy and set up.
+func (s *step) furnish(ctx context.Context, target string) error {
+	ws, err := workspace.Open(ctx, s.Repo.dir)
+	if err != nil {
+		return err
+	}
+	defer closeWorkspace(ws)
+	rules, err := s.Load(ws.Tree(staircase.Snapshot(target)))
+	if err != nil {
+		return err
+	}
+	return rules.Staircase.Furnish(ctx, ws, s.tree.dir)
+}
+
+func closeWorkspace(ws *workspace.Git) { _ = ws.Close() } // it has only read
+
+// abandon ends a step whose worker never ran.
+func (s *step) abandon(ctx context.Context, site site, why error) (ladder.Event, error) {
+	e := failure(ladder.CauseSetup, why.Error())
+	if ctx.Err() != nil {
+		e = s.Failure(context.Cause(ctx))
+	}
+	e.Base = site.target
+	ctx, cancel := finishing(ctx)
+	defer cancel()
+	if _, err := s.tree.run(ctx, "reset", "--quiet", "--hard", site.before); err != nil {
+		return e, err
+	}
+	return e, nil
+}
+
+func (s *step) employ(ctx context.Context, worker Worker, site site, feedback string) (result Result, err error) {
+	ws, err := workspace.Open(ctx, s.tree.dir)
+	if err != nil {
+		return Result{Cause: ladder.CauseError, Detail: err.Error()}, nil
+	}
+	defer closeWorkspace(ws)
+	job := Job{
+		Lane: s.Lane, Action: s.Action,
+		Turn: loop.Turn{
+			Dir: s.tree.dir, Kind: turnKind(s.Action, s.Fresh), Attempt: 1, Task: s.Task, Feedback: feedback,
+			Session: s.Session, SessionCostUSD: s.SessionCostUSD, Activity: func(line string) { s.say("%s", line) },
+		},
+	}
+	if s.Fresh {
+		job.Loop = &loop.Loop{
+			Workspace: ws, Load: s.Load, Progress: s.looped,
+			Options: staircase.Options{Base: site.target, Slots: s.Slots, Progress: s.climbed},
+		}
+	}
+	if panicked := panics.Try(func() { result, err = worker.Work(ctx, job) }); panicked != nil {
+		err = panicked.AsError()
+	}
+	return result, err
+}
+
+func (s *step) looped(e loop.Event) {
+	if e.Detail != "" {
+		s.say("attempt %d: %s", e.Attempt, e.Detail)
+	}
+}
+
+func turnKind(a ladder.Action, fresh bool) loop.TurnKind {
+	switch {
+	case a == ladder.Dispatch:
+		return loop.TurnStart
+	case fresh:
+		return loop.TurnRedispatch
+	case a == ladder.Steer:
+		return loop.TurnSteer
+	}
+	return loop.TurnRetry
+}
+
+// outcome turns what a worker said into an event, before its work is looked at.
+func (s *step) outcome(ctx context.Context, r Result, err error) ladder.Event {
+	e := ladder.Event{Kind: ladder.EventWorked, Text: r.Detail}
+	switch {
+	case ctx.Err() != nil && (err != nil || r.Cause != ""):
+		if e = s.Failure(context.Cause(ctx)); e.Cause == ladder.CauseError {
+			e.Cause = ladder.CauseInterrupted
+		}
+	case err != nil:
+		e = failure(ladder.CauseAgentError, err.Error())
+	case r.Cause != "":
+		e = failure(r.Cause, r.Detail)
+	}
+	e.Session, e.CostUSD = r.Session, r.CostUSD
+	if r.Report != nil && e.Kind == ladder.EventFailed {
+		s.attach(&e, r.Report)
+	}
+	return e
+}
+
+// collect commits the worker's edits, and completes the event.
+func (s *step) collect(ctx context.Context, site site, e *ladder.Event) error {
+	e.Base = site.target
+	left, err := s.tree.unresolved(ctx, site.conflicts)
+	if err != nil {
+		return err
+	}
+	head, err := s.commit(ctx, site.before, len(left) > 0)
+	if err != nil {
+		return err
+	}
+	if err := s.shareBranch(ctx, head); err != nil {
+		return err
+	}
+	if head != site.target {
+		e.Commit = head
+	}
+	switch {
+	case e.Kind != ladder.EventWorked:
+	case len(left) > 0:
+		e.Kind, e.Cause, e.Files = ladder.EventFailed, ladder.CauseConflict, slices.Sorted(maps.Keys(left))
+		e.Text = "still unresolved: " + text.List(e.Files, 5)
+	case head == site.target:
+		e.Kind, e.Cause, e.Text = ladder.EventFailed, ladder.CauseStopped, "no-change: the worker changed nothing"
+	}
+	return nil
+}
+
+// commit commits the worktree, and returns the lane's commit. With undo, that
+// work is set aside and the branch goes back to before: a merge that is half
+// resolved must not become part of the lane.
+func (s *step) commit(ctx context.Context, before string, undo bool) (string, error) {
+	head, err := s.tree.snapshot(ctx, s.commitMessage())
+	if err != nil {
+		return "", err
+	}
+	if undo {
+		head, before = before, head
+	}
+	if err := s.keepUnless(ctx, before, head); err != nil { // a worker may rewrite history
+		return "", err
+	}
+	return head, s.tree.settle(ctx, head, undo)
+}
+
+// salvage commits whatever was left in the worktree since the last step.
+func (s *step) salvage(ctx context.Context) error {
+	if !s.tree.ready() {
+		return nil
+	}
+	before, err := s.Repo.resolve(ctx, laneRef(s.Lane))
+	if err != nil {
+		return err
+	}
+	if before == "" {
+		return fmt.Errorf("the branch %s was deleted; restore it, or remove %s", branchOf(s.Lane), s.tree.dir)
+	}
+	_, err = s.commit(ctx, before, s.tree.merging())
+	return err
+}
+
+func (s *step) commitMessage() string {
+	if !s.Fresh && s.Squash {
+		return fmt.Sprintf("%s%s (%s)\n", recoverySubject, s.Lane, s.Action)
+	}
+	task := strings.TrimSpace(text.Plain(s.Task))
+	first, _, _ := strings.Cut(task, "\n")
+	subject := cmp.Or(text.Head(text.Line(first), 72), "Work on lane "+s.Lane)
+	if subject == task {
+		task = ""
+	}
+	return paragraphs(subject, text.Head(task, 4*maxDetail), "Lane: "+s.Lane)
+}

@@ -1,0 +1,272 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/stairwell/stairwell/internal/state"
+)
+
+// A worktree is where a lane's worker edits. It may not exist yet.
+type worktree struct {
+	repo *Repo
+	name string
+	dir  string
+}
+
+func (r *Repo) worktree(name string) worktree {
+	return worktree{repo: r, name: name, dir: filepath.Join(r.home, name)}
+}
+
+// marker exists while the worktree is being made or removed, and says that
+// whatever a crash left in it is nobody's work.
+func (w worktree) marker() string { return w.repo.path("unfinished", w.name) }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// admin returns the worktree's own git directory, or "" if it has none.
+func (w worktree) admin() string {
+	link, _ := os.ReadFile(filepath.Join(w.dir, ".git")) // no file, no directory
+	dir, ok := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(w.dir, dir)
+	}
+	if !ok || !exists(dir) {
+		return ""
+	}
+	return dir
+}
+
+func (w worktree) ready() bool { return w.admin() != "" && !exists(w.marker()) }
+
+func (w worktree) run(ctx context.Context, args ...string) (string, error) {
+	return w.repo.in(w.dir).Run(ctx, args...)
+}
+
+// ensure checks the lane's branch out in the worktree, if it is not there.
+func (w worktree) ensure(ctx context.Context) error {
+	if w.ready() {
+		return nil
+	}
+	if err := w.refuseElsewhere(ctx); err != nil {
+		return err
+	}
+	if err := w.clearWay(); err != nil {
+		return err
+	}
+	if err := state.WriteFile(w.marker(), nil); err != nil {
+		return err
+	}
+	err := w.repo.exclusively(ctx, func() error {
+		// Forced twice, it takes over the entry of a worktree that has vanished.
+		_, err := w.repo.git.Run(ctx, "worktree", "add", "--quiet", "--force", "--force", "--no-checkout", w.dir, branchOf(w.name))
+		return err
+	})
+	if err == nil {
+		_, err = w.run(ctx, "reset", "--quiet", "--hard")
+	}
+	if err != nil {
+		return err
+	}
+	return os.Remove(w.marker())
+}
+
+func (w worktree) clearWay() error {
+	if err := os.MkdirAll(w.repo.home, 0o700); err != nil || !exists(w.dir) {
+		return err
+	}
+	if exists(w.marker()) {
+		return os.RemoveAll(w.dir)
+	}
+	// Git no longer knows this directory, but it may hold someone's work.
+	aside, err := os.MkdirTemp(w.repo.home, "."+w.name+"-")
+	if err != nil {
+		return err
+	}
+	return os.Rename(w.dir, filepath.Join(aside, w.name))
+}
+
+// elsewhere returns another working tree that has the lane's branch checked out.
+func (w worktree) elsewhere(ctx context.Context) (string, error) {
+	checkouts, err := w.repo.checkouts(ctx)
+	if dir := checkouts[laneRef(w.name)]; dir != "" && !sameDir(dir, w.dir) {
+		return dir, nil
+	}
+	return "", err
+}
+
+func (w worktree) refuseElsewhere(ctx context.Context) error {
+	dir, err := w.elsewhere(ctx)
+	if dir != "" {
+		return fmt.Errorf("%s is checked out in %s; switch that to another branch", branchOf(w.name), dir)
+	}
+	return err
+}
+
+func sameDir(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(x, y)
+}
+
+func (w worktree) remove(ctx context.Context) error {
+	if !exists(w.dir) && !exists(w.marker()) {
+		return nil
+	}
+	if err := state.WriteFile(w.marker(), nil); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(w.dir); err != nil {
+		return err
+	}
+	_ = w.repo.exclusively(ctx, func() error { // git may have forgotten it already
+		_, err := w.repo.git.Run(ctx, "worktree", "remove", "--force", "--force", w.dir)
+		return err
+	})
+	return os.Remove(w.marker())
+}
+
+// checkouts maps each branch that is checked out to its working tree.
+func (r *Repo) checkouts(ctx context.Context) (map[string]string, error) {
+	var fields []string
+	err := r.exclusively(ctx, func() (err error) {
+		fields, err = r.git.Fields(ctx, "worktree", "list", "--porcelain", "-z")
+		return err
+	})
+	dirs := map[string]string{}
+	var dir string
+	for _, field := range fields {
+		switch key, value, _ := strings.Cut(field, " "); {
+		case key == "worktree":
+			dir = filepath.Clean(value)
+		case key == "branch" && exists(dir):
+			dirs[value] = dir
+		}
+	}
+	return dirs, err
+}
+
+// uncommitted lists the files in a working tree that differ from its commit.
+func (r *Repo) uncommitted(ctx context.Context, dir string) ([]string, error) {
+	entries, err := r.in(dir).Fields(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
+	for i, entry := range entries {
+		entries[i] = entry[len("XY "):]
+	}
+	return entries, err
+}
+
+func (w worktree) merging() bool { return exists(filepath.Join(w.admin(), "MERGE_HEAD")) }
+
+// merge brings the target into the worktree. If that conflicts, the merge is
+// left in progress, and the result maps each such file to a hash of how git left it.
+func (w worktree) merge(ctx context.Context, target string) (map[string]string, error) {
+	_, failed := w.run(ctx, "-c", "rerere.enabled=false", "merge", "--quiet", "--ff", "--commit", "--no-squash",
+		"--no-edit", "--no-autostash", "--no-verify-signatures", "-m", "Merge the target", target)
+	if failed == nil {
+		return nil, nil
+	}
+	files, err := w.unmerged(ctx)
+	if len(files) == 0 {
+		return nil, errors.Join(failed, err)
+	}
+	conflicts := map[string]string{}
+	for _, file := range files {
+		conflicts[file] = state.Key(w.read(file))
+	}
+	return conflicts, nil
+}
+
+func (w worktree) unmerged(ctx context.Context) ([]string, error) {
+	return w.repo.in(w.dir).Fields(ctx, "diff", "--name-only", "-z", "--diff-filter=U")
+}
+
+// read returns a file's contents, or else what is at its path.
+func (w worktree) read(file string) string {
+	path := filepath.Join(w.dir, filepath.FromSlash(file))
+	if link, err := os.Readlink(path); err == nil {
+		return link
+	}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "\x00missing"
+	}
+	return string(data)
+}
+
+// unresolved returns the conflicts that still have markers, or that the worker
+// neither edited nor staged. The second kind matters for a deleted or binary
+// file, where committing would silently undo the target's side.
+func (w worktree) unresolved(ctx context.Context, conflicts map[string]string) (map[string]bool, error) {
+	if len(conflicts) == 0 {
+		return nil, nil
+	}
+	unmerged, err := w.unmerged(ctx)
+	left := map[string]bool{}
+	for _, file := range unmerged {
+		if conflicts[file] == state.Key(w.read(file)) {
+			left[file] = true
+		}
+	}
+	for file := range conflicts {
+		if contents := "\n" + w.read(file); strings.Contains(contents, "\n<<<<<<< HEAD") || strings.Contains(contents, "\n>>>>>>> ") {
+			left[file] = true
+		}
+	}
+	return left, err
+}
+
+// snapshot stages everything in the worktree, and returns a commit of it. It
+// moves no branch, as the worker may have checked out someone else's.
+func (w worktree) snapshot(ctx context.Context, message string) (string, error) {
+	clearLock(filepath.Join(w.admin(), "index.lock"))
+	g := w.repo.in(w.dir)
+	if _, err := g.Run(ctx, "add", "--all"); err != nil {
+		return "", err
+	}
+	tree, err := g.Run(ctx, "write-tree")
+	if err != nil {
+		return "", err
+	}
+	revisions := []string{"rev-parse", "HEAD^{tree}", "HEAD"}
+	if w.merging() {
+		revisions = append(revisions, "MERGE_HEAD")
+	}
+	out, err := g.Run(ctx, revisions...)
+	if err != nil {
+		return "", err
+	}
+	ids := strings.Fields(out)
+	if ids[0] == tree && len(ids) == 2 {
+		return ids[1], nil
+	}
+	return w.repo.commitTree(ctx, tree, message, nil, ids[1:]...)
+}
+
+// settle puts the worktree on the lane's branch, at a commit. Unless reset is
+// set, that commit must be a snapshot of it.
+func (w worktree) settle(ctx context.Context, commit string, reset bool) error {
+	if err := w.repo.setRef(ctx, laneRef(w.name), commit); err != nil {
+		return err
+	}
+	commands := [][]string{{"symbolic-ref", "HEAD", laneRef(w.name)}}
+	if exists(filepath.Join(w.admin(), "rebase-merge")) || exists(filepath.Join(w.admin(), "rebase-apply")) {
+		commands = append(commands, []string{"rebase", "--quit"})
+	}
+	if reset || w.merging() {
+		commands = append(commands, []string{"reset", "--quiet", "--hard"})
+	}
+	for _, args := range commands {
+		if _, err := w.run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
