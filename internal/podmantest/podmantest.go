@@ -13,6 +13,7 @@ import (
 
 // The flags let podman run inside an unprivileged CI container.
 const wrapper = `#!/bin/sh
+[ "$1" = pull ] && echo "the tests pull nothing" >&2 && exit 125
 [ "$1" = run ] && shift &&
 	set -- run --pull=never --network=none --ulimit nofile=1024:1024 --ulimit nproc=1024:1024 "$@"
 exec "$REAL_PODMAN" --runtime runc "$@"

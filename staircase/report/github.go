@@ -84,15 +84,10 @@ func annotation(d *diag.Diagnostic, weight diag.Severity) string {
 
 // escapeCommandData keeps plain text on one line of a workflow command.
 func escapeCommandData(plain string) string {
-	return defuse(strings.ReplaceAll(strings.ReplaceAll(plain, "%", "%25"), "\n", "%0A"))
+	return text.Inert(strings.ReplaceAll(strings.ReplaceAll(plain, "%", "%25"), "\n", "%0A"))
 }
 
-// logLine returns a line that is no command: the runner looks for "::" only at
-// the start, where the label is.
-func logLine(label, s string) string { return label + ": " + defuse(text.Line(s)) + "\n" }
-
-// defuse breaks the older form of command, which counts anywhere in a line.
-func defuse(s string) string { return strings.ReplaceAll(s, "##[", "## [") }
+func logLine(label, s string) string { return text.Inert(label+": "+text.Line(s)) + "\n" }
 
 // ciVerdict sums up a run in a few words.
 func ciVerdict(r *staircase.Report) string {

@@ -79,7 +79,7 @@ func (s *summary) section(heading string, n int, entry func(i int) string) {
 	}
 	fmt.Fprintf(s, "### %s (%d)\n\n<pre>\n", heading, n)
 	for i := range n {
-		escaped := defuse(html.EscapeString(text.Plain(entry(i))))
+		escaped := html.EscapeString(text.Inert(entry(i)))
 		if s.Len()+len(escaped) > summaryBytes {
 			fmt.Fprintf(s, "and %d more, which are in the JSON report\n", n-i)
 			break

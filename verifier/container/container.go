@@ -41,9 +41,6 @@ const engineFailed = 125
 // Run implements [verifier.Runner]. A failure of the engine, such as an image
 // that cannot be pulled, is an error; the engine's words are on job.Stderr.
 func (r *Runner) Run(ctx context.Context, job verifier.Job) (int, error) {
-	if r.Image == "" || strings.HasPrefix(r.Image, "-") {
-		return 0, fmt.Errorf("%q is not the name of an image", r.Image)
-	}
 	e, err := r.engine(ctx)
 	if err != nil {
 		return 0, err
@@ -81,6 +78,24 @@ func (r *Runner) Run(ctx context.Context, job verifier.Job) (int, error) {
 		return 0, fmt.Errorf("%s could not run the image %s (exit status %d)", e.command[0], r.Image, exit)
 	}
 	return exit, nil
+}
+
+// Pull fetches the image unless the engine has it or Args has a --pull policy.
+// It calls starting, if that is not nil, before a download. Without it the first
+// job pulls the image, and pays for that from its budget.
+func (r *Runner) Pull(ctx context.Context, starting func()) error {
+	e, err := r.engine(ctx)
+	if err != nil || slices.ContainsFunc(r.Args, func(arg string) bool { return strings.HasPrefix(arg, "--pull") }) {
+		return err
+	}
+	if _, err := e.ask(ctx, "image", "inspect", r.Image); err == nil {
+		return nil
+	}
+	if starting != nil {
+		starting()
+	}
+	_, err = e.ask(ctx, "pull", r.Image)
+	return err
 }
 
 // writeScript writes the container's first process. Variables are set here,

@@ -119,3 +119,14 @@ func TestMountsReachAllThatGitNeeds(t *testing.T) {
 		"--mount", "type=bind,source=" + objects + ",target=" + objects + ",readonly",
 	}, args)
 }
+
+func TestPullFetchesOnlyWhatIsMissing(t *testing.T) {
+	pulls := func(inspectExit string, args ...string) (pulled bool) {
+		r := &Runner{Image: "ci:1", Args: args, Engine: []string{"sh", "-c", `[ "$1" != image ] || exit "$0"`, inspectExit}}
+		require.NoError(t, r.Pull(t.Context(), func() { pulled = true }))
+		return pulled
+	}
+	assert.True(t, pulls("1"))
+	assert.False(t, pulls("0"))
+	assert.False(t, pulls("1", "--pull=never"))
+}

@@ -28,6 +28,9 @@ type engine struct {
 // engine finds the engine once. A failure is not remembered, since a daemon
 // may yet start.
 func (r *Runner) engine(ctx context.Context) (*engine, error) {
+	if r.Image == "" || strings.HasPrefix(r.Image, "-") {
+		return nil, fmt.Errorf("%q is not the name of an image", r.Image)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.found != nil {

@@ -84,9 +84,9 @@ func (r *run) followBanner(line string) {
 	case !strings.HasPrefix(line, "make"):
 	case strings.Contains(line, ": Entering directory "):
 		_, dir, _ := strings.Cut(line, " directory ")
-		if dir = r.path(strings.Trim(dir, "'`‘’")); !isAbs(dir) {
-			r.outer = append(r.outer, r.dir)
-			r.enter(dir)
+		r.outer = append(r.outer, r.dir)
+		if dir = strings.Trim(dir, "'`‘’"); strings.HasPrefix(dir+"/", r.root) {
+			r.enter(r.path(dir))
 		}
 	case strings.Contains(line, ": Leaving directory ") && len(r.outer) > 0:
 		r.enter(r.outer[len(r.outer)-1])

@@ -30,6 +30,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.BoolVar(&o.KeepGoing, "keep-going", false, "climb on after a rung fails")
 	flags.BoolVar(&o.NoCache, "no-cache", false, "neither reuse nor store results")
 	out := outputFlags(cmd)
+	box := containerFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !o.Guard && (review.value != "" || len(o.Waive) > 0) {
@@ -39,14 +40,20 @@ func (a *app) runCommand() *cobra.Command {
 		if err := out.check(a); err != nil {
 			return err
 		}
-		return a.inWorkspace(cmd.Context(), func(ws *workspace.Git) error { return a.run(cmd.Context(), ws, options(), out) })
+		if err := box.attach(a); err != nil {
+			return err
+		}
+		return a.inWorkspace(cmd.Context(), func(ws *workspace.Git) error { return a.run(cmd.Context(), ws, options(), out, box) })
 	}
 	return cmd
 }
 
-func (a *app) run(ctx context.Context, ws *workspace.Git, o staircase.Options, out *outputs) error {
+func (a *app) run(ctx context.Context, ws *workspace.Git, o staircase.Options, out *outputs, box *containerChoice) error {
 	stairs, o, err := a.staircase(ctx, ws, o)
 	if err != nil {
+		return err
+	}
+	if o.Image, err = box.prepare(ctx, a, stairs.Image); err != nil {
 		return err
 	}
 	progress := a.newProgress()
