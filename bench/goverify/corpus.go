@@ -57,14 +57,14 @@ func generate(random *rand.Rand) diff.MapTree {
 // standardImage returns the standard library's image packages as a module,
 // without the tests that need the library's internal packages.
 func standardImage(ctx context.Context) (diff.MapTree, error) {
-	_, root, err := shell(ctx, "", "go env GOROOT")
+	root, err := shell(ctx, "", "go env GOROOT")
 	if err != nil {
 		return nil, err
 	}
 	files := diff.MapTree{"go.mod": "module example.com/std\n\ngo 1.26\n"}
 	own := regexp.MustCompile(`(?m)^(\t|import )(\w+ |\. )?"(image|image/[a-z/]+|internal/byteorder)"$`)
 	for _, dir := range []string{"image", "internal/byteorder"} {
-		tree, err := readTree(filepath.Join(strings.TrimSpace(root), "src", dir))
+		tree, err := readTree(filepath.Join(strings.TrimSpace(root.output), "src", dir))
 		if err != nil {
 			return nil, err
 		}

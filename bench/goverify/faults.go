@@ -101,12 +101,12 @@ func (c *campaign) judge(ctx context.Context, r *repo, verifiers map[string]veri
 			return "caught by " + catcher, nil
 		}
 	}
-	exit, out, err := shell(ctx, r.dir, everything)
+	end, err := shell(ctx, r.dir, everything)
 	switch {
-	case exit != 0 && catcher == "":
-		fmt.Fprintln(c.out, out)
+	case end.exit != 0 && catcher == "":
+		fmt.Fprintln(c.out, end.output)
 		return missed, err
-	case exit != 0:
+	case end.exit != 0:
 		return "caught by " + catcher + ", confirmed", err
 	case catcher != "":
 		return falseAlarm, err

@@ -101,9 +101,10 @@ func (m *mutator) visit(node ast.Node) bool {
 			m.add("operator", n.OpPos, n.OpPos+token.Pos(len(n.Op.String())), op)
 		}
 	case *ast.BasicLit:
-		if n.Kind == token.INT {
+		switch n.Kind {
+		case token.INT:
 			m.add("number", n.Pos(), n.End(), "(%s + 1)")
-		} else if n.Kind == token.STRING {
+		case token.STRING:
 			m.add("string", n.Pos()+1, n.Pos()+1, "x")
 		}
 	case *ast.Ident:

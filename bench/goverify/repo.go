@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/proc"
@@ -85,21 +86,40 @@ func (r *repo) with(name, contents string, f func() error) error {
 	return r.write(name, r.files[name])
 }
 
-// shell returns a script's exit status and output.
-func shell(ctx context.Context, dir, script string) (int, string, error) {
+// An ending is how a script went.
+type ending struct {
+	exit   int
+	output string
+	cost   cost
+}
+
+// A cost is in seconds: on the clock, and of processor time with all children.
+type cost struct{ wall, cpu float64 }
+
+func shell(ctx context.Context, dir, script string) (ending, error) {
 	var out strings.Builder
 	cmd := proc.Command(ctx, "sh", "-c", script)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &out
+	start := time.Now()
 	exit, err := proc.Run(ctx, cmd)
-	return exit, out.String(), err
+	if err != nil {
+		return ending{}, err
+	}
+	used := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return ending{exit, out.String(), cost{time.Since(start).Seconds(), used.Seconds()}}, nil
 }
 
 func (r *repo) must(ctx context.Context, script string) error {
-	exit, out, err := shell(ctx, r.dir, script)
-	if err == nil && exit != 0 {
-		err = fmt.Errorf("%s: exit status %d\n%s", script, exit, text.Tail([]byte(out), 2000))
-	}
+	_, err := r.expect(ctx, script, 0)
 	return err
+}
+
+func (r *repo) expect(ctx context.Context, script string, exit int) (cost, error) {
+	end, err := shell(ctx, r.dir, script)
+	if err == nil && end.exit != exit {
+		err = fmt.Errorf("%s: exit status %d, not %d\n%s", script, end.exit, exit, text.Tail([]byte(end.output), 2000))
+	}
+	return end.cost, err
 }
 
 // sources lists the files that are built into the module's own packages.

@@ -28,14 +28,17 @@ type timing struct {
 	races        int
 }
 
-// A race is the seconds that each side took.
-type race struct{ plain, checks float64 }
+// A race is what each side took.
+type race struct{ plain, checks cost }
 
-func (r race) plus(other race) race { return race{r.plain + other.plain, r.checks + other.checks} }
-func (r race) speedup() float64     { return r.plain / r.checks }
+func (c cost) plus(other cost) cost { return cost{c.wall + other.wall, c.cpu + other.cpu} }
+func (r race) plus(other race) race {
+	return race{r.plain.plus(other.plain), r.checks.plus(other.checks)}
+}
+func (r race) speedup() float64 { return r.plain.wall / r.checks.wall }
 
 func (r race) String() string {
-	return fmt.Sprintf("%6.2f s %6.2f s %5.1fx", r.plain, r.checks, r.speedup())
+	return fmt.Sprintf("%6.2f s %6.2f s %5.1fx %5.1fx", r.plain.wall, r.checks.wall, r.speedup(), r.plain.cpu/r.checks.cpu)
 }
 
 func (t *timing) measure(ctx context.Context, r *repo) error {
@@ -49,7 +52,7 @@ func (t *timing) measure(ctx context.Context, r *repo) error {
 	if err := t.prepare(ctx, r, functions[0]); err != nil {
 		return err
 	}
-	fmt.Fprintf(t.out, "%-42s %8s %8s\n", r.name, "go", "checks")
+	fmt.Fprintf(t.out, "%-42s %8s %8s %6s %6s\n", r.name, "go", "checks", "wall", "cpu")
 	if err := t.timeTasks(ctx, r, faults, corePackage(r, functions)); err != nil {
 		return err
 	}
@@ -80,24 +83,19 @@ func (t *timing) prepare(ctx context.Context, r *repo, f function) error {
 func (t *timing) race(ctx context.Context, r *repo, label, file string, wantExit int, edit func(nonce string) string) (race, error) {
 	var result race
 	sides := []struct {
-		script  string
-		seconds *float64
+		script string
+		cost   *cost
 	}{{everything, &result.plain}, {text.ShellQuote(t.checks) + " run", &result.checks}}
 	if t.races++; t.races%2 == 0 {
 		slices.Reverse(sides)
 	}
 	for _, side := range sides {
-		err := r.with(file, edit(fmt.Sprint(rand.Int32())), func() error {
-			start := time.Now()
-			exit, out, err := shell(ctx, r.dir, side.script)
-			*side.seconds = time.Since(start).Seconds()
-			if err == nil && exit != wantExit {
-				err = fmt.Errorf("%s: %s: exit status %d, not %d\n%s", label, side.script, exit, wantExit, text.Tail([]byte(out), 2000))
-			}
+		err := r.with(file, edit(fmt.Sprint(rand.Int32())), func() (err error) {
+			*side.cost, err = r.expect(ctx, side.script, wantExit)
 			return err
 		})
 		if err != nil {
-			return result, err
+			return result, fmt.Errorf("%s: %w", label, err)
 		}
 	}
 	if t.verbose {
@@ -178,8 +176,8 @@ func (t *timing) timeTasks(ctx context.Context, r *repo, faults []fault, core st
 // ordinary way. A panic would cut both sides' work short.
 func failsOwnTest(ctx context.Context, r *repo, f fault) (fails bool, err error) {
 	err = r.with(f.file, f.apply(r.files[f.file]), func() error {
-		_, out, err := shell(ctx, r.dir, "go test -timeout=10s "+text.ShellQuote("./"+path.Dir(f.file)))
-		fails = strings.Contains(out, "--- FAIL") && !strings.Contains(out, "\ngoroutine ")
+		end, err := shell(ctx, r.dir, "go test -timeout=10s "+text.ShellQuote("./"+path.Dir(f.file)))
+		fails = strings.Contains(end.output, "--- FAIL") && !strings.Contains(end.output, "\ngoroutine ")
 		return err
 	})
 	return fails, err

@@ -24,35 +24,35 @@ type edits struct {
 func readEdits(r Request) (*edits, error) {
 	e := &edits{before: map[string][]byte{}, after: map[string][]byte{}, changed: r.Changed}
 	for _, f := range r.Change.Files {
-		ends := slices.Compact([]string{f.Path, f.OldPath})
-		ends = slices.DeleteFunc(ends, func(name string) bool { return name == "" })
-		isData := func(name string) bool { return f.Kind != diff.Regular || !isIndexed(name) || path.Ext(name) != ".go" }
-		if !slices.ContainsFunc(ends, func(name string) bool { return !isData(name) }) {
-			e.others = append(e.others, ends...)
-			continue
+		var err error
+		if f.Status != diff.Added {
+			err = e.read(r.Change.Before, f.OldPath, f.Kind, e.before, e.after)
 		}
-		before, after, err := r.Change.Contents(f)
+		if f.Status != diff.Deleted && err == nil {
+			err = e.read(r.Change.After, f.Path, f.Kind, e.after, e.before)
+		}
 		if err != nil {
 			return nil, err
-		}
-		for _, name := range ends {
-			if isData(name) {
-				e.others = append(e.others, name)
-				continue
-			}
-			e.before[name], e.after[name] = e.before[name], e.after[name]
-			if name == f.OldPath && f.Status != diff.Added {
-				e.before[name] = append([]byte{}, before...)
-			}
-			if name == f.Path && f.Status != diff.Deleted {
-				e.after[name] = append([]byte{}, after...)
-			}
 		}
 	}
 	if r.Reversed {
 		e.before, e.after = e.after, e.before
 	}
 	return e, nil
+}
+
+// read notes one side of a changed path. Both sides always list the same files.
+func (e *edits) read(tree diff.Tree, name string, k diff.Kind, side, other map[string][]byte) error {
+	if k != diff.Regular || !isIndexed(name) || path.Ext(name) != ".go" {
+		e.others = append(e.others, name)
+		return nil
+	}
+	data, err := tree.ReadFile(name)
+	side[name] = append([]byte{}, data...) // not nil, even if empty
+	if _, listed := other[name]; !listed {
+		other[name] = nil
+	}
+	return err
 }
 
 // identity covers what the index of the edited tree does not.
@@ -162,10 +162,11 @@ func (e *edits) markSpace(g *graph, s space, names []string) {
 	}
 	old, now := declarations(s, before), declarations(s, after)
 	for name := range now {
-		old[name] = old[name]
+		g.markDecl(name, old[name], now[name])
+		delete(old, name)
 	}
 	for name := range old {
-		g.markDecl(name, old[name], now[name])
+		g.markDecl(name, old[name], nil)
 	}
 }
 

@@ -144,8 +144,8 @@ func (g *graph) scopeOf(p *pkg, f source) fileScope {
 			if home.test {
 				s.traits &^= seesLines // assertion libraries do, but only to report a failure
 			}
-			if isStandard(i.Path) {
-				s.qualified[i.likelyName()] = s.qualified[i.likelyName()]
+			if name := i.likelyName(); isStandard(i.Path) && s.qualified[name] == nil {
+				s.qualified[name] = []space{}
 			}
 		}
 		for _, q := range targets {

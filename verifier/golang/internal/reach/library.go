@@ -218,7 +218,8 @@ func scanLibrary(p *listed) library {
 		if !p.Standard && bytes.Contains(source, []byte("runtime.Caller")) {
 			l.Traits |= seesLines
 		}
-		if !declaresMethods(source) && !(reflective && bytes.Contains(source, []byte(".Method"))) {
+		mayReflect := reflective && bytes.Contains(source, []byte(".Method"))
+		if !mayReflect && !declaresMethods(source) {
 			continue
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.SkipObjectResolution)
