@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"go/ast"
+	"go/format"
 	"go/parser"
 	"go/token"
 	"strings"
@@ -31,7 +32,11 @@ type function struct {
 // real edit does, without changing what it computes. No two nonces give the
 // same code, so no build or test result is cached for it.
 func touch(source string, body int, nonce string) string {
-	return source[:body] + "\nselect {\ncase <-(chan int)(nil):\npanic(" + nonce + ")\ndefault:\n}\n" + source[body:]
+	source = source[:body] + "\nselect {\ncase <-(chan int)(nil):\npanic(" + nonce + ")\ndefault:\n}\n" + source[body:]
+	if formatted, err := format.Source([]byte(source)); err == nil {
+		return string(formatted)
+	}
+	return source // for the compiler to refuse
 }
 
 // survey finds every fault that could be seeded, and every function.

@@ -80,18 +80,16 @@ func (t *toolchain) plan(ctx context.Context, in verifier.Input) (*plan, error) 
 		p.scoped[pkg.Dir] = pkg
 	}
 	var err error
-	if p.settings, err = t.environment(ctx, in, all[0]); err != nil {
-		return nil, err
+	if in.Dir != "" { // which a plan lacks, as it may run nothing
+		if p.settings, err = t.environment(ctx, in, all[0]); err != nil {
+			return nil, err
+		}
 	}
 	// An overlay of the user's would hide the real sources from the analysis.
 	if in.Scope.All || in.Scope.Widened != "" || len(in.Change.Files) == 0 || p.flagSet("overlay") {
 		return p, nil
 	}
-	p.selection, err = t.analyzer.Select(ctx, reach.Request{
-		Dir: in.Dir, Change: in.Change, Reversed: in.Baseline,
-		Changed: dirs(in.Scope.Packages), Dependents: dirs(in.Scope.Dependents),
-		List: p.list, Toolchain: p.settings, CacheDir: p.cacheDir(),
-	})
+	p.selection, err = t.analyzer.Select(ctx, p.request())
 	if err != nil && in.Log != nil {
 		fmt.Fprintf(in.Log, "running everything in scope, since the change could not be analyzed: %v\n", err)
 	}
@@ -106,11 +104,16 @@ func (t *toolchain) planNow(in verifier.Input) (*plan, error) {
 	return t.plan(ctx, in)
 }
 
-func (p *plan) cacheDir() string {
-	if p.in.CacheDir == "" {
-		return ""
+func (p *plan) request() reach.Request {
+	r := reach.Request{
+		Dir: p.in.Dir, Change: p.in.Change, Reversed: p.in.Baseline,
+		Changed: dirs(p.in.Scope.Packages), Dependents: dirs(p.in.Scope.Dependents),
+		List: p.list, Toolchain: p.settings,
 	}
-	return filepath.Join(p.in.CacheDir, "go")
+	if p.in.CacheDir != "" {
+		r.CacheDir = filepath.Join(p.in.CacheDir, "go-reach")
+	}
+	return r
 }
 
 // environment asks the go command, which may be in a container, for whatever
@@ -155,7 +158,7 @@ func (t *toolchain) output(ctx context.Context, in verifier.Input, dir string, e
 		out = bytes.Clone(o.Stdout)
 		return verifier.Result{}, nil
 	})
-	_, err := command.Verify(ctx, verifier.Input{Dir: in.Dir})
+	_, err := command.Verify(ctx, verifier.Input{Dir: in.Dir, CacheDir: in.CacheDir})
 	return out, err
 }
 
@@ -173,7 +176,7 @@ func (p *plan) command(s step) (verifier.Command, verifier.Input) {
 	// The compiler, vet and the linker spend a fifth of their time collecting
 	// garbage. Through -toolexec the setting reaches them and not the tests,
 	// and the build cache stays the one that the user's own commands fill.
-	if !p.flagSet("toolexec") && os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" && runtime.GOOS != "windows" {
+	if p.in.Dir != "" && !p.flagSet("toolexec") && os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" && runtime.GOOS != "windows" {
 		args = append(args, "-toolexec=env "+cmp.Or(os.Getenv("XGC"), "GOGC=400"))
 	}
 	in := p.in

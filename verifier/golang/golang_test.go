@@ -307,6 +307,18 @@ func TestTheUsersOwnFlagsAreNotOverridden(t *testing.T) {
 	assert.Equal(t, []string{"go vet -json ./core"}, golang.Builtin(nil)[golang.Vet].(verifier.Explainer).Explain(in))
 }
 
+func TestAPlanRunsNothing(t *testing.T) {
+	t.Parallel()
+	base, runner := project(nil), &recorder{}
+	in := input(t, base, edit(base, "core/core.go", "-a", "0 - a"))
+	in.Dir = ""
+	explain := func(name string) []string { return golang.Builtin(runner)[name].(verifier.Explainer).Explain(in) }
+	assert.Equal(t, []string{"go vet -json ./core"}, explain(golang.Vet))
+	assert.Equal(t, []string{"go test -json -vet=off ./core", "# core: 1 test may reach the change: TestNeg"}, explain(golang.Test))
+	assert.Equal(t, []string{"# no test can reach the change"}, explain(golang.TestDependents))
+	assert.Empty(t, runner.jobs)
+}
+
 func TestTheKeyFollowsTheSelection(t *testing.T) {
 	t.Parallel()
 	base := project(nil)
@@ -321,10 +333,8 @@ func TestTheKeyFollowsTheSelection(t *testing.T) {
 func TestWarmCompilesTestsWithoutRunningThem(t *testing.T) {
 	t.Parallel()
 	base, runner := project(nil), &recorder{}
-	in := input(t, base, edit(base, "go.mod", "1.24", "1.25"))
-	golang.Builtin(runner)[golang.Test].(interface {
-		Warm(context.Context, verifier.Input)
-	}).Warm(t.Context(), in)
+	in := input(t, base, base)
+	golang.Builtin(runner)[golang.Test].(verifier.Warmer).Warm(t.Context(), in)
 	assert.Empty(t, runner.matching("go test"))
 
 	cmd := exec.CommandContext(t.Context(), "go", "test", "-n", "-vet=off", "./user")

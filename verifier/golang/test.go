@@ -201,7 +201,7 @@ func (t tester) Explain(in verifier.Input) []string {
 		lines = append(lines, p.explain(testStep(batch))...)
 		for _, s := range batch {
 			if len(s.Omit) > 0 {
-				lines = append(lines, fmt.Sprintf("# %s: %s can reach the change: %s", s.Dir, text.Count(len(s.Run), "test"), text.List(s.Run, 5)))
+				lines = append(lines, fmt.Sprintf("# %s: %s may reach the change: %s", s.Dir, text.Count(len(s.Run), "test"), text.List(s.Run, 5)))
 			}
 		}
 	}

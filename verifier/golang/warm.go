@@ -2,6 +2,7 @@ package golang
 
 import (
 	"context"
+	"path"
 	"time"
 
 	"github.com/sourcegraph/conc"
@@ -47,10 +48,20 @@ func (p *plan) precompile(ctx context.Context, suites []suite) {
 	_, _ = command.Verify(ctx, in)
 }
 
-// Warm compiles the tests in scope and all that they import, so that the first
-// check after an edit starts from a filled build cache. It runs no test.
+// Warm implements [verifier.Warmer]. It analyzes the tree, and compiles the
+// tests and all that they import, so that the first check of a fresh checkout
+// compiles only what was edited. It runs no test.
 func (t tester) Warm(ctx context.Context, in verifier.Input) {
-	if p, err := t.plan(ctx, in); err == nil {
-		p.precompile(ctx, p.suites(t.dependents))
+	if t.dependents {
+		return // the verifier of the changed packages sees to it
+	}
+	p := &plan{toolchain: t.toolchain, in: in}
+	var err error
+	if p.settings, err = t.environment(ctx, in, verifier.Package{}); err != nil {
+		return
+	}
+	modules, _ := t.analyzer.Warm(ctx, p.request()) // none if it fails
+	for _, module := range modules {
+		p.precompile(ctx, []suite{{Package: verifier.Package{Dir: path.Join(module, "..."), Root: module}}})
 	}
 }

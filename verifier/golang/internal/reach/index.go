@@ -16,6 +16,8 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 	"golang.org/x/mod/modfile"
+
+	"github.com/stairwell/stairwell/diag/diff"
 )
 
 // A source is a Go file of the tree.
@@ -56,29 +58,23 @@ type index struct {
 	identity digest
 }
 
-// readIndex reads the directory rather than asking git, since the go command
-// also builds generated files that git ignores. An overlay entry replaces a
-// file, or removes it if nil.
-func readIndex(ctx context.Context, root string, overlay map[string][]byte, cache *summaries) (*index, error) {
-	paths, err := listFiles(ctx, root)
+// readIndex reads a tree, in which an overlay entry replaces a file, or removes
+// it if nil.
+func readIndex(ctx context.Context, tree diff.Tree, overlay map[string][]byte, cache *summaries) (*index, error) {
+	all, err := tree.Paths()
 	if err != nil {
 		return nil, err
 	}
-	for name := range overlay {
-		if isIndexed(name) {
-			paths = append(paths, name)
-		}
-	}
-	slices.Sort(paths)
-	paths = slices.DeleteFunc(slices.Compact(paths), func(name string) bool {
+	paths := slices.DeleteFunc(slices.AppendSeq(slices.Clone(all), maps.Keys(overlay)), func(name string) bool {
 		data, replaced := overlay[name]
-		return replaced && data == nil
+		return replaced && data == nil || !isIndexed(name)
 	})
-	files, err := iter.MapErr(paths, func(name *string) (source, error) {
+	slices.Sort(paths)
+	files, err := iter.MapErr(slices.Compact(paths), func(name *string) (source, error) {
 		data, ok := overlay[*name]
 		if !ok {
 			var err error
-			if data, err = os.ReadFile(filepath.Join(root, filepath.FromSlash(*name))); err != nil {
+			if data, err = tree.ReadFile(*name); err != nil {
 				return source{}, err
 			}
 		}
@@ -96,9 +92,18 @@ func readIndex(ctx context.Context, root string, overlay map[string][]byte, cach
 	return newIndex(files), nil
 }
 
-func listFiles(ctx context.Context, root string) ([]string, error) {
+// A directory is the tree as the go command sees it, which unlike git's view
+// includes generated files that are ignored.
+type directory string
+
+func (d directory) ReadFile(name string) ([]byte, error) {
+	return os.ReadFile(filepath.Join(string(d), filepath.FromSlash(name)))
+}
+
+// Paths lists only the files that are indexed.
+func (d directory) Paths() ([]string, error) {
 	var paths []string
-	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(string(d)), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
 			return nil // nor can the go command build what is in there
@@ -109,8 +114,9 @@ func listFiles(ctx context.Context, root string) ([]string, error) {
 		case !entry.IsDir() && isIndexed(entry.Name()):
 			paths = append(paths, name)
 		}
-		return ctx.Err()
+		return nil
 	})
+	slices.Sort(paths)
 	return paths, err
 }
 

@@ -80,6 +80,10 @@ type library struct {
 // out, it assumes.
 func readLibraries(ctx context.Context, r Request, x *index, modules []string) *libraries {
 	all := &libraries{Called: map[string]bool{"Error/0/1": true}, Traits: map[string]trait{}}
+	if r.Dir == "" {
+		all.Unread = true
+		return all
+	}
 	for _, module := range modules {
 		name, key := "libraries-"+state.Key(module), librariesKey(r, x, module)
 		stored := load[map[string]*libraries](r.CacheDir, name)[key]
@@ -89,7 +93,9 @@ func readLibraries(ctx context.Context, r Request, x *index, modules []string) *
 				all.Unlisted = true
 				continue
 			}
-			store(r.CacheDir, name, map[string]*libraries{key: stored})
+			if !r.Reversed { // where the list is the base's, and the key the edited tree's
+				store(r.CacheDir, name, map[string]*libraries{key: stored})
+			}
 		}
 		all.Unread = all.Unread || stored.Unread
 		maps.Copy(all.Called, stored.Called)
@@ -121,7 +127,7 @@ func librariesKey(r Request, x *index, module string) string {
 		manifests = append(manifests, path.Join(dir, "go.mod"))
 	}
 	for _, name := range manifests {
-		data, _ := os.ReadFile(filepath.Join(r.Dir, filepath.FromSlash(name))) // a missing one counts as empty
+		data, _ := directory(r.Dir).ReadFile(name) // a missing one counts as empty
 		parts[name+" "+string(data)] = true
 	}
 	return state.Key(append(slices.Sorted(maps.Keys(parts)), r.Toolchain)...)

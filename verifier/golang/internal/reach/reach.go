@@ -10,6 +10,7 @@ package reach
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -18,6 +19,8 @@ import (
 
 // A Request describes a change. Directories are slash paths from Dir.
 type Request struct {
+	// Dir is the checkout. Without one only Change is read and List is not
+	// called, which makes the answer an estimate.
 	Dir    string
 	Change diff.Change
 
@@ -87,7 +90,11 @@ func (a *Analyzer) Select(ctx context.Context, r Request) (*Selection, error) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	x, err := a.index(ctx, r, e)
+	var overlay map[string][]byte
+	if r.Reversed {
+		overlay = e.after
+	}
+	x, err := a.index(ctx, r, overlay)
 	if err != nil {
 		return nil, err
 	}
@@ -110,16 +117,30 @@ func (a *Analyzer) Select(ctx context.Context, r Request) (*Selection, error) {
 	return answer, nil
 }
 
-func (a *Analyzer) index(ctx context.Context, r Request, e *edits) (*index, error) {
+// Warm fills the caches for the tree in r.Dir, and returns the directories of
+// its modules. It does not look at a change.
+func (a *Analyzer) Warm(ctx context.Context, r Request) ([]string, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	x, err := a.index(ctx, r, nil)
+	if err != nil {
+		return nil, err
+	}
+	modules := slices.Sorted(maps.Keys(x.modules))
+	readLibraries(ctx, r, x, modules)
+	return modules, nil
+}
+
+func (a *Analyzer) index(ctx context.Context, r Request, overlay map[string][]byte) (*index, error) {
 	if a.summaries == nil {
 		a.summaries = load[map[digest]*summary](r.CacheDir, "summaries")
 	}
 	cache := &summaries{known: a.summaries, used: map[digest]*summary{}}
-	var overlay map[string][]byte
-	if r.Reversed {
-		overlay = e.after
+	tree := r.Change.After
+	if r.Dir != "" {
+		tree = directory(r.Dir)
 	}
-	x, err := readIndex(ctx, r.Dir, overlay, cache)
+	x, err := readIndex(ctx, tree, overlay, cache)
 	if err != nil {
 		return nil, err
 	}
