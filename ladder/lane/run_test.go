@@ -268,7 +268,7 @@ func TestWhatCannotBeVerifiedGoesToAPerson(t *testing.T) {
 
 func TestGuards(t *testing.T) {
 	p := newProject(t, files{"checks.yaml": "version: 1\n"})
-	builtin, err := guard.New(guard.Options{Protect: []string{"checks.yaml"}})
+	builtin, err := guard.New(guard.Options{ConfigFile: "checks.yaml"})
 	require.NoError(t, err)
 	p.stairs.Guards = []verifier.Guard{builtin}
 	p.adopt("silenced", files{"a.ts": "// @ts-ignore\nlet a = 1\n"}, files{"a.txt": "later\n"})

@@ -112,6 +112,7 @@ Exit codes: 0 passed, 1 failed or stopped, 2 usage or configuration,
 		a.runCommand(),
 		a.planCommand(),
 		a.loopCommand(),
+		a.laneCommand(),
 		a.versionCommand(),
 	)
 	return root

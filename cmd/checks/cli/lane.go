@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/ladder/lane"
+)
+
+func (a *app) laneCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "lane",
+		Short: "Land many changes, each verified on the target, or hand them to a person",
+		Example: `  checks lane add json --task "Add a --json flag"
+  checks lane run --agent claude --orchestrator auto
+  checks lane approve json && checks lane run`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return usagef("say what to do, such as: checks lane status. See checks lane --help")
+		},
+	}
+	cmd.AddCommand(
+		a.laneAddCommand(), a.laneRunCommand(), a.laneStatusCommand(), a.laneShowCommand(),
+		a.laneOrder("steer NAME MESSAGE", "Give a lane's worker one more turn, with a message", cobra.ExactArgs(2),
+			func(ctx context.Context, f *lane.Fleet, name, message string) error {
+				return f.Steer(ctx, name, message)
+			}),
+		a.laneOrder("redispatch NAME [MESSAGE]", "Start a fresh worker from the target, keeping the old work under a ref", cobra.RangeArgs(1, 2),
+			func(ctx context.Context, f *lane.Fleet, name, message string) error {
+				return f.Redispatch(ctx, name, message)
+			}),
+		a.laneOrder("approve NAME", "Let a lane's commit land", cobra.ExactArgs(1),
+			func(ctx context.Context, f *lane.Fleet, name, _ string) error {
+				commit, err := f.Approve(ctx, name)
+				if err == nil {
+					fmt.Fprintf(a.Stderr, "approved commit %.12s\n", commit)
+				}
+				return err
+			}),
+		a.laneOrder("reset NAME", "Queue a lane again, with every budget refilled", cobra.ExactArgs(1),
+			func(ctx context.Context, f *lane.Fleet, name, _ string) error { return f.Reset(ctx, name) }),
+		a.laneOrder("cancel NAME", "End a lane, keeping its branch and worktree", cobra.ExactArgs(1),
+			func(ctx context.Context, f *lane.Fleet, name, _ string) error { return f.Cancel(ctx, name) }),
+	)
+	return cmd
+}
+
+// inFleet calls f with the lanes of the repository that holds the -C directory.
+func (a *app) inFleet(ctx context.Context, f func(*lane.Fleet) error) error {
+	fleet, err := lane.Open(ctx, a.dir)
+	if err != nil && ctx.Err() == nil {
+		return usageError{err}
+	} else if err != nil {
+		return err
+	}
+	err = f(fleet)
+	if errors.Is(err, lane.ErrInvalid) || errors.Is(err, lane.ErrNotFound) || errors.Is(err, ladder.ErrRefused) {
+		return usageError{err}
+	}
+	return err
+}
+
+func (a *app) laneAddCommand() *cobra.Command {
+	var spec lane.Spec
+	cmd := a.laneOrder("add NAME (--task TEXT | --branch BRANCH)", "Queue a task for an agent, or a branch to land", cobra.ExactArgs(1),
+		func(ctx context.Context, f *lane.Fleet, name, _ string) error {
+			if (spec.Task == "") == (spec.Branch == "") {
+				return usagef("give a lane either --task or --branch")
+			}
+			spec.Name = name
+			return f.Add(ctx, spec)
+		})
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.Flags().StringVar(&spec.Task, "task", "", "the `TEXT` of the agent's task")
+	cmd.Flags().StringVar(&spec.Branch, "branch", "", "land the work on `BRANCH`, which is never changed")
+	return cmd
+}
+
+// laneOrder makes a command that changes one lane, and says where that leaves it.
+func (a *app) laneOrder(use, short string, args cobra.PositionalArgs, do func(ctx context.Context, f *lane.Fleet, name, message string) error) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: args, ValidArgsFunction: a.completeLanes}
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, name, message := cmd.Context(), args[0], append(args, "")[1]
+		return a.inFleet(ctx, func(f *lane.Fleet) error {
+			if err := do(ctx, f, name, message); err != nil {
+				return err
+			}
+			card, err := f.Card(ctx, name)
+			switch {
+			case err != nil:
+				return err
+			case format.value == "json":
+				return a.printLanes([]lane.Status{card.Status}, format, true)
+			}
+			_, err = fmt.Fprintln(a.Stdout, laneNews(card.Status))
+			return err
+		})
+	}
+	return cmd
+}
+
+func (a *app) completeLanes(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	_ = a.inFleet(cmd.Context(), func(f *lane.Fleet) error { // a shell has nowhere to show an error
+		lanes, err := f.Status(cmd.Context())
+		for _, s := range lanes {
+			if len(args) == 0 && s.State != ladder.Landed {
+				names = append(names, s.Name+"\t"+string(s.State))
+			}
+		}
+		return err
+	})
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/ladder/lane"
+	"github.com/stairwell/stairwell/staircase/report"
+)
+
+func (a *app) laneShowCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "show NAME", Short: "Print a lane's card: what was tried, what remains, and what you can do",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeLanes,
+	}
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.inFleet(cmd.Context(), func(f *lane.Fleet) error {
+			card, err := f.Card(cmd.Context(), args[0])
+			switch {
+			case err != nil:
+				return err
+			case format.value == "json":
+				return report.JSON(a.Stdout, card)
+			}
+			_, err = io.WriteString(a.Stdout, cardText(card))
+			return err
+		})
+	}
+	return cmd
+}
+
+func cardText(c lane.Card) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Lane %s: %s for %s, owner %s\n", c.Name, c.State, age(time.Since(c.Since)), c.Owner)
+	section(&b, "", cardFacts(c))
+	section(&b, "Tried", cardTries(c))
+	if c.Verdict.Review {
+		section(&b, "To review", cardFindings(c))
+	} else {
+		section(&b, "Remaining", cardFindings(c))
+	}
+	commands := c.Commands
+	if v := c.Verdict; v.Candidate != "" {
+		commands = append([]string{fmt.Sprintf("git diff %.12s %.12s", v.Base, v.Candidate)}, commands...)
+	}
+	section(&b, "You can", commands)
+	return text.Inert(b.String())
+}
+
+// section writes indented lines, and aligns the columns that tabs mark in them.
+func section(b *strings.Builder, title string, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	if b.WriteString("\n"); title != "" {
+		b.WriteString(title + ":\n")
+	}
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, line := range lines {
+		fmt.Fprintln(table, "  "+line)
+	}
+	_ = table.Flush() // a Builder does not fail
+	for line := range strings.Lines(aligned.String()) {
+		b.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+}
+
+func cardFacts(c lane.Card) (lines []string) {
+	fact := func(name, value string) {
+		if value != "" {
+			lines = append(lines, name+"\t"+text.Line(value))
+		}
+	}
+	fact("task", text.Head(c.Task, 300))
+	fact("why", c.Reason.String())
+	if !c.State.Ended() {
+		fact("next", c.Next)
+	}
+	if !c.Deadline.IsZero() {
+		fact("deadline", "in "+age(time.Until(c.Deadline)))
+	}
+	fact("target", c.Target)
+	fact("adopted", c.Adopted)
+	fact("branch", c.Branch)
+	fact("worktree", c.Worktree)
+	if c.CostUSD > 0 {
+		fact("cost", fmt.Sprintf("$%.2f", c.CostUSD))
+	}
+	fact("log", c.Log)
+	return lines
+}
+
+func cardTries(c lane.Card) (lines []string) {
+	for _, try := range c.Tried {
+		cost := ""
+		if try.CostUSD > 0 {
+			cost = fmt.Sprintf(" $%.2f", try.CostUSD)
+		}
+		result := strings.TrimSuffix(try.Result+": "+text.Head(text.Line(try.Detail), 200), ": ")
+		lines = append(lines, fmt.Sprintf("%s\t%.1fs%s\t%s", text.Line(string(try.Action)), try.Seconds, cost, result))
+		if try.Message != "" {
+			lines = append(lines, fmt.Sprintf("\t\tthe %s said: %s", try.By, text.Head(text.Line(try.Message), 200)))
+		}
+		if try.Kept != "" {
+			lines = append(lines, "\t\twork set aside: "+try.Kept)
+		}
+	}
+	return lines
+}
+
+func cardFindings(c lane.Card) (lines []string) {
+	for _, file := range c.Files {
+		lines = append(lines, text.Line(file))
+	}
+	for _, d := range c.Findings {
+		first, rest, _ := strings.Cut(strings.ReplaceAll(text.Plain(d.Message), "\t", "    "), "\n")
+		lines = append(lines, text.Line(fmt.Sprintf("%s [%s] %s", d.Position(), text.Line(d.Check+" "+d.Rule+" "+d.Test), first)))
+		for line := range strings.Lines(rest) {
+			lines = append(lines, "    "+strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return lines
+}
