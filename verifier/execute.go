@@ -72,6 +72,9 @@ func (e *execution) run(ctx context.Context, b batch) (Result, error) {
 			return os.ReadFile(filepath.Join(e.in.Dir, filepath.FromSlash(name)))
 		},
 	}
+	if tree := e.in.Change.After; tree != nil {
+		out.ListSources = tree.Paths
+	}
 	if err == nil && out.WantReport {
 		if out.Report, err = reports.read(reportPath); errors.Is(err, os.ErrNotExist) {
 			err = nil // whether that matters is for the parser to say

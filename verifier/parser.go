@@ -39,6 +39,9 @@ type Output struct {
 	// to convert columns or to find where a bare file name is. It may be nil.
 	ReadSource func(path string) ([]byte, error)
 
+	// ListSources lists the files that ReadSource can read. It may be nil.
+	ListSources func() ([]string, error)
+
 	// ReadReport reads a report whose path the tool announced, absolute or
 	// from Dir. It refuses a file that this run did not write. It may be nil.
 	ReadReport func(path string) ([]byte, error)

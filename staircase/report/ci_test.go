@@ -48,7 +48,7 @@ func mixedInCI() *staircase.Report {
 }
 
 func TestGitHubAnnotations(t *testing.T) {
-	assert.Equal(t, `::error file=a%3Ab%2C é.ts,line=3,col=7,endColumn=9,title=lint no-undef::100%25%0Awrong
+	assert.Equal(t, `::error file=a%3Ab%2C é.ts,line=3,col=7,endColumn=10,title=lint no-undef::100%25%0Awrong
 ::error title=test::/usr/lib/x.go:8: TestA: panic
 ::warning file=b.ts,line=2,endLine=4,title=lint::long
 ::notice file=old.ts,line=1,title=lint eqeqeq (pre-existing)::old

@@ -74,7 +74,7 @@ func annotation(d *diag.Diagnostic, weight diag.Severity) string {
 		} else if d.Line > 0 && d.Column > 0 {
 			add("col", d.Column)
 			if d.EndColumn > d.Column {
-				add("endColumn", d.EndColumn-1)
+				add("endColumn", d.EndColumn)
 			}
 		}
 	}

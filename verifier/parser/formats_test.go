@@ -147,10 +147,13 @@ func TestGolangciPathsMayLeadFromItsSettings(t *testing.T) {
 	assert.Equal(t, "rep/rep.go", parse(t, p, out).Diagnostics[0].File)
 }
 
-func TestGoBuildOfAProgramIsComplete(t *testing.T) {
-	p, out := recording(t, "go-build-json/findings")
-	out.ReadSource = diff.MapTree{"cart/cart.go": "// Cart sells.\npackage main\n"}.ReadFile
-	assert.False(t, parse(t, p, out).Incomplete, "nothing imports a main package")
+func TestGoBuildHidesOnlyImporters(t *testing.T) {
+	for importer, want := range map[string]bool{"api/api.go": true, "api/api_test.go": false} {
+		p, out := recording(t, "go-build-json/findings")
+		tree := diff.MapTree{importer: `import "example.com/shop/cart"`, "main.go": `import "example.com/shop/cart/item"`}
+		out.ReadSource, out.ListSources = tree.ReadFile, tree.Paths
+		assert.Equal(t, want, parse(t, p, out).Incomplete, importer)
+	}
 }
 
 func TestGoTestFindsBareFileNames(t *testing.T) {

@@ -2,6 +2,8 @@ package parser
 
 import (
 	"bytes"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/stairwell/stairwell/diag"
@@ -10,7 +12,7 @@ import (
 
 // GoBuild reads the output of "go build -json". The go command does not
 // compile the importers of a broken package, so a failure is incomplete unless
-// it is in a main package.
+// the package has none.
 func GoBuild() verifier.Parser { return format(readGoBuild) }
 
 // A goEvent is a line of "go build -json" or "go test -json".
@@ -27,18 +29,20 @@ type goEvent struct {
 type goBuilds map[string]*strings.Builder
 
 func readGoBuild(r *run, data []byte) error {
-	builds := goBuilds{}
+	const mostSearches = 8 // each may read every Go file
+	builds, broken := goBuilds{}, 0
 	r.expect(bytes.Count(data, []byte(".go:")))
 	err := eachRecord(data, func(e *goEvent) error {
 		if !strings.HasPrefix(e.Action, "build-") {
 			return errForeign
 		}
-		if found := builds.read(r, e); len(found) > 0 && !r.Incomplete {
-			r.Incomplete = !isGoMain(r.source(found[0].File))
+		if found := builds.read(r, e); len(found) > 0 {
+			broken++
+			r.Incomplete = r.Incomplete || broken > mostSearches || r.isImported(e.ImportPath)
 		}
 		return nil
 	}, nil)
-	if err != nil {
+	if err := r.allowRecipes(data, err); err != nil {
 		return err
 	}
 	r.repeats = true
@@ -74,12 +78,15 @@ func (b goBuilds) finish() error {
 	return nil
 }
 
-func isGoMain(source []byte) bool {
-	for line := range bytes.Lines(source) {
-		if name, ok := bytes.CutPrefix(line, []byte("package ")); ok {
-			fields := bytes.Fields(name)
-			return len(fields) > 0 && string(fields[0]) == "main"
-		}
+// isImported reports whether a Go file may import the package. Without the
+// list of files it has to assume so.
+func (r *run) isImported(pkg string) bool {
+	if r.out.ListSources == nil || r.out.ReadSource == nil {
+		return true
 	}
-	return false
+	files, err := r.out.ListSources()
+	quoted := []byte(strconv.Quote(pkg))
+	return err != nil || slices.ContainsFunc(files, func(file string) bool {
+		return strings.HasSuffix(file, ".go") && !strings.HasSuffix(file, "_test.go") && bytes.Contains(r.source(file), quoted)
+	})
 }

@@ -37,11 +37,11 @@ func readMypy(r *run, data []byte) error {
 			foreign = true
 		}
 	})
+	if err == nil && foreign && len(r.Diagnostics) == first {
+		err = r.allowRecipes(data, errOnlyProse)
+	}
 	if err != nil {
 		return err
-	}
-	if foreign && len(r.Diagnostics) == first {
-		return errForeign
 	}
 	r.Incomplete = r.Incomplete || r.toolExit() == 2
 	// mypy carries on without settings that it cannot read, and exits 0.

@@ -58,8 +58,10 @@ func TestOneToolsFindingsAreNoPassToAnothersParser(t *testing.T) {
 func TestSilenceIsCleanOnlyWhereTheToolIsSilent(t *testing.T) {
 	silent := []string{"exit-status", "gnu", "go-build-json", "mypy-json", "records-jsonl", "regex", "staticcheck-json", "tsc"}
 	for name, p := range everyParser(t) {
-		for _, stdout := range []string{"", "\n> shop@1.0.0 lint\n> lint .\n\n"} {
-			_, err := p.Parse(printed(0, stdout))
+		for command, stdout := range map[string]string{"lint": "", "npm run lint": "\n> shop@1.0.0 lint\n> lint .\n\n", "make lint": "lint --json .\n"} {
+			out := printed(0, stdout)
+			out.Command = command
+			_, err := p.Parse(out)
 			assert.Equal(t, slices.Contains(silent, name), err == nil, "%s on %q: %v", name, stdout, err)
 		}
 	}

@@ -34,7 +34,7 @@ type record struct {
 func readRecords(r *run, data []byte) error {
 	r.expect(bytes.Count(data, []byte(`"message"`)))
 	number := 0
-	return eachRecord(data, func(rec *record) error {
+	err := eachRecord(data, func(rec *record) error {
 		number++
 		if rec.Incomplete != nil && *rec.Incomplete {
 			r.Incomplete = true
@@ -47,6 +47,7 @@ func readRecords(r *run, data []byte) error {
 		}
 		return nil
 	}, nil)
+	return r.allowRecipes(data, err)
 }
 
 func (r *run) addRecord(rec *record) {

@@ -30,7 +30,7 @@ func (l staticcheckLocation) place() place { return place{l.File, l.Line, l.Colu
 
 func readStaticcheck(r *run, data []byte) error {
 	r.expect(bytes.Count(data, []byte(`"code"`)))
-	return eachRecord(data, func(f *staticcheckFinding) error {
+	err := eachRecord(data, func(f *staticcheckFinding) error {
 		switch {
 		case f.Code == "" || f.Message == "":
 			return errForeign
@@ -44,6 +44,7 @@ func readStaticcheck(r *run, data []byte) error {
 		}
 		return nil
 	}, nil)
+	return r.allowRecipes(data, err)
 }
 
 func (r *run) addStaticcheckFinding(f *staticcheckFinding) {

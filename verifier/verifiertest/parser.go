@@ -108,7 +108,7 @@ func checkVariants(complain complaint, p verifier.Parser, s Sample) {
 	}
 
 	bare := s.Output
-	bare.ReadSource, bare.ReadReport = nil, nil
+	bare.ReadSource, bare.ListSources, bare.ReadReport = nil, nil, nil
 	if got := outcomeOf(p.Parse(bare)); got.passes() && len(s.Want) > 0 {
 		complain("without ReadSource and ReadReport, findings must not become a pass")
 	}
