@@ -42,12 +42,22 @@ func openRepo(ctx context.Context, source, dir string, seed uint64) (*repo, erro
 	if err != nil {
 		return nil, err
 	}
-	for name, contents := range r.files {
-		if err := r.write(name, contents); err != nil {
-			return nil, err
-		}
+	if err := r.writeAll(); err != nil {
+		return nil, err
 	}
 	return r, r.must(ctx, everything)
+}
+
+func (r *repo) at(dir string) *repo { return &repo{name: r.name, dir: dir, files: r.files} }
+
+func (r *repo) writeAll() error {
+	for name, contents := range r.files {
+		if err := r.write(name, contents); err != nil {
+			return err
+		}
+	}
+	time.Sleep(2 * time.Second) // go test caches no result that rests on a newer file
+	return nil
 }
 
 func readTree(dir string) (diff.MapTree, error) {

@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/text"
@@ -26,6 +24,10 @@ type timing struct {
 	tasks, edits int
 	verbose      bool
 	races        int
+
+	// Each side has its own copy. Go's caches are keyed by directory, so
+	// neither side finds anything there that the other made.
+	plain, staged *repo
 }
 
 // A race is what each side took.
@@ -66,32 +68,36 @@ func (t *timing) prepare(ctx context.Context, r *repo, f function) error {
 			return err
 		}
 	}
-	time.Sleep(2 * time.Second) // go test caches no result that rests on a newer file
+	t.plain, t.staged = r, r.at(r.dir+"-checks")
+	if err := t.staged.writeAll(); err != nil {
+		return err
+	}
 	checks := text.ShellQuote(t.checks)
-	err := r.must(ctx, "git init -q -b main && "+checks+" init && git add -A && "+
+	err := t.staged.must(ctx, "git init -q -b main && "+checks+" init && git add -A && "+
 		"git -c user.name=bench -c user.email=bench@example.com -c commit.gpgsign=false commit -qm base && "+
-		everything+" && "+checks+" run --scope all")
+		checks+" run --scope all")
 	if err != nil {
 		return err
 	}
-	_, err = t.race(ctx, r, "warm-up", f.file, 0, func(nonce string) string { return touch(r.files[f.file], f.body, nonce) })
-	return err
+	// The first scoped run fills the analysis's caches.
+	return t.staged.with(f.file, touch(r.files[f.file], f.body, "0"), func() error { return t.staged.must(ctx, checks+" run --rungs 1") })
 }
 
-// race times one edit on both sides, which take turns to go first. Each side's
-// edit has its own nonce, so that neither finds the other's work in Go's caches.
-func (t *timing) race(ctx context.Context, r *repo, label, file string, wantExit int, edit func(nonce string) string) (race, error) {
+// race times one edit on both sides, which take turns to go first.
+func (t *timing) race(ctx context.Context, label, file string, wantExit int, edit func(nonce string) string) (race, error) {
 	var result race
 	sides := []struct {
+		*repo
 		script string
 		cost   *cost
-	}{{everything, &result.plain}, {text.ShellQuote(t.checks) + " run", &result.checks}}
+	}{{t.plain, everything, &result.plain}, {t.staged, text.ShellQuote(t.checks) + " run", &result.checks}}
 	if t.races++; t.races%2 == 0 {
 		slices.Reverse(sides)
 	}
+	contents := edit(fmt.Sprint(t.races))
 	for _, side := range sides {
-		err := r.with(file, edit(fmt.Sprint(rand.Int32())), func() (err error) {
-			*side.cost, err = r.expect(ctx, side.script, wantExit)
+		err := side.with(file, contents, func() (err error) {
+			*side.cost, err = side.expect(ctx, side.script, wantExit)
 			return err
 		})
 		if err != nil {
@@ -153,7 +159,7 @@ func (t *timing) timeTasks(ctx context.Context, r *repo, faults []fault, core st
 			func(nonce string) string { return touch(f.apply(source), f.body, nonce) },
 			func(nonce string) string { return touch(source, f.body, nonce) },
 		} {
-			result, err := t.race(ctx, r, fmt.Sprintf("%s:%d #%d", f.file, f.line, i+1), f.file, []int{1, 1, 0}[i], edit)
+			result, err := t.race(ctx, fmt.Sprintf("%s:%d #%d", f.file, f.line, i+1), f.file, []int{1, 1, 0}[i], edit)
 			if err != nil {
 				return err
 			}
@@ -189,7 +195,7 @@ func (t *timing) timeEdits(ctx context.Context, r *repo, functions []function) e
 	for i := range min(t.edits, len(functions)) {
 		stride := len(functions) / min(t.edits, len(functions))
 		f := functions[i*stride+r.random.IntN(stride)]
-		result, err := t.race(ctx, r, path.Dir(f.file)+" "+f.name, f.file, 0, func(nonce string) string { return touch(r.files[f.file], f.body, nonce) })
+		result, err := t.race(ctx, path.Dir(f.file)+" "+f.name, f.file, 0, func(nonce string) string { return touch(r.files[f.file], f.body, nonce) })
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/stairwell/stairwell/internal/state"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/golang/internal/reach"
 	"github.com/stairwell/stairwell/verifier/scope"
@@ -153,7 +152,7 @@ func (p *plan) list(ctx context.Context, module string) ([]byte, error) {
 // output runs a go command whose output is for us rather than for the report.
 func (t *toolchain) output(ctx context.Context, in verifier.Input, dir string, env []string, args ...string) ([]byte, error) {
 	var out []byte
-	command := verifier.Command{Run: "go " + quoteAll(args), Dir: dir, Env: env, Runner: t.runner}
+	command := verifier.Command{Run: "go " + strings.Join(args, " "), Dir: dir, Env: env, Runner: t.runner}
 	command.Parser = verifier.ParserFunc(func(o verifier.Output) (verifier.Result, error) {
 		out = bytes.Clone(o.Stdout)
 		return verifier.Result{}, nil
@@ -164,7 +163,7 @@ func (t *toolchain) output(ctx context.Context, in verifier.Input, dir string, e
 
 // A step is a go command and the packages to give it.
 type step struct {
-	args     []string
+	args     []string // quoted for the shell
 	parser   verifier.Parser
 	packages []verifier.Package
 	scratch  string // a directory that the command must be able to see
@@ -177,12 +176,12 @@ func (p *plan) command(s step) (verifier.Command, verifier.Input) {
 	// garbage. Through -toolexec the setting reaches them and not the tests,
 	// and the build cache stays the one that the user's own commands fill.
 	if p.in.Dir != "" && !p.flagSet("toolexec") && os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" && runtime.GOOS != "windows" {
-		args = append(args, "-toolexec=env "+cmp.Or(os.Getenv("XGC"), "GOGC=400"))
+		args = append(args, "-toolexec='env GOGC=400'")
 	}
 	in := p.in
 	in.Scope = verifier.Scope{Packages: s.packages}
 	return verifier.Command{
-		Run: "go " + quoteAll(args) + " {changed_packages}", Parser: s.parser, Env: s.env,
+		Run: "go " + strings.Join(args, " ") + " {changed_packages}", Parser: s.parser, Env: s.env,
 		Runner: withScratch{p.runner, s.scratch}, Version: p.settings,
 	}, in
 }
@@ -243,12 +242,4 @@ func dirs(packages []verifier.Package) []string {
 		list[i] = p.Dir
 	}
 	return list
-}
-
-func quoteAll(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = text.ShellQuote(word)
-	}
-	return strings.Join(quoted, " ")
 }

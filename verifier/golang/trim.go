@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/stairwell/stairwell/internal/text"
 )
 
 // trim makes a step see test files without the functions that the suites omit,
@@ -40,7 +42,7 @@ func (p *plan) trim(s *step, suites []suite) (cleanup func(), err error) {
 		overlay := filepath.Join(scratch, "overlay.json")
 		data, encodeErr := json.Marshal(map[string]any{"Replace": replace})
 		err = errors.Join(err, encodeErr, os.WriteFile(overlay, data, 0o600))
-		s.args = append(s.args, "-overlay="+overlay)
+		s.args = append(s.args, "-overlay="+text.ShellQuote(overlay))
 	}
 	if err != nil {
 		cleanup()
