@@ -102,7 +102,8 @@ func (x *stray) successor(inSlot *stray, byHash map[uint64][]*stray, renamed boo
 // one in question.
 func (x *stray) became(y *stray, l likeness) bool {
 	if x.key() == y.key() {
-		return l.shared == l.longer || l.shared >= 2 && l.enough()
+		samePlace := x.id == y.id || x.slot == y.slot
+		return l.shared >= 2 && l.enough() || l.shared == l.longer && samePlace
 	}
 	if x.form != y.form {
 		return false

@@ -58,10 +58,8 @@ func (n normaliser) appendTo(dst []byte, s string) []byte {
 // noiseAt measures the noise at the start of s, whose first word has the given
 // length.
 func (n normaliser) noiseAt(before, s string, word int) int {
-	if word == 8 {
-		if fits(s, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx") {
-			return 36
-		}
+	if uuid := "########-####-####-####-############"; word == 8 && fits(s, uuid) {
+		return len(uuid)
 	}
 	if word >= 6 && strings.HasSuffix(before, "@") && span(s, isHex) == word { // a JVM identity hash
 		return word

@@ -54,13 +54,13 @@ func oneOf(word string, list ...string) bool {
 }
 
 // fits reports whether s starts with a shape, in which 9 stands for a digit
-// and x for a hexadecimal one.
+// and # for a hexadecimal one.
 func fits(s, shape string) bool {
 	if len(s) < len(shape) {
 		return false
 	}
 	for i := range len(shape) {
-		if want, c := shape[i], s[i]; !(want == '9' && isDigit(c) || want == 'x' && isHex(c) || want != 'x' && want == c) {
+		if want, c := shape[i], s[i]; want != c && (want != '9' || !isDigit(c)) && (want != '#' || !isHex(c)) {
 			return false
 		}
 	}
