@@ -213,15 +213,6 @@ func liken(a, b []uint64) likeness {
 
 func (l likeness) enough() bool { return 2*l.shared >= l.shorter }
 
-// isEdit reports whether one line could be an edit of the other. Common words,
-// or a single word, must be most of what the lines have.
-func (l likeness) isEdit() bool {
-	if l.telling == 0 {
-		return 2*l.shared > l.longer
-	}
-	return l.enough() && (l.shared >= 2 || l.shorter == 1 || l.longer <= 3)
-}
-
 // beats reports whether l is closer both in count and in proportion.
 func (l likeness) beats(m likeness) bool {
 	return l.shared > m.shared && l.shared*m.shorter > m.shared*l.shorter
@@ -245,7 +236,7 @@ func matchEdits(old, now *stretch) {
 				continue
 			}
 			l := liken(old.wordsOf(x.at), now.wordsOf(y.at))
-			if l.score() > top && l.isEdit() && !now.outdone(y.at, old.wordsOf(x.at), l) && !old.outdone(x.at, now.wordsOf(y.at), l) {
+			if l.score() > top && isEdit(old, now, x.at, y.at, l) {
 				best, top = n, l.score()
 			}
 			if best == n && l.shared == l.shorter && l.longer-l.shorter <= 1 {
@@ -258,6 +249,34 @@ func matchEdits(old, now *stretch) {
 			rest = rest[max(best-maxCandidates/2, 0):]
 		}
 	}
+}
+
+// isEdit reports whether a line of old became a line of now. Common words, or
+// a single word, count only if they are most of what the lines have.
+func isEdit(old, now *stretch, i, j int, l likeness) bool {
+	was, is := old.wordsOf(i), now.wordsOf(j)
+	switch {
+	case !l.enough() || now.outdone(j, was, l) || old.outdone(i, is, l):
+		return false
+	case l.telling > 0 && (l.shared >= 2 || l.longer <= 3) || 2*l.shared > l.longer:
+		return true
+	case len(is) < len(was):
+		return l.shared == l.shorter && now.isPiece(j, was)
+	}
+	return l.shared == l.shorter && old.isPiece(i, is)
+}
+
+// isPiece reports whether a line is one of several that make up a longer one,
+// with the given words, as when a formatter splits it.
+func (s *stretch) isPiece(at int, words []uint64) bool {
+	for _, next := range [...]int{at - 1, at + 1} {
+		if next >= 0 && next < len(s.lines) {
+			if l := liken(words, s.wordsOf(next)); l.shared == l.shorter {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // outdone reports whether a line near the one at the given index is more like

@@ -237,17 +237,18 @@ func (m *mover) keyWith(above, below bool) uint64 {
 	return key
 }
 
-// neighbours sorts the mover's neighbours into the hashes of those that the
-// change removed or added, in order, and the indexes of those that stayed.
+// neighbours returns the sorted hashes of the neighbours that the change removed
+// or added in one block with the mover, and the indexes of those that stayed.
 func (m *mover) neighbours(free []uint64, stayed []int32) ([]uint64, []int32) {
 	for _, list := range [...][reach]int32{m.above, m.below} {
+		inBlock := true
 		for _, i := range list {
 			switch {
 			case i == none:
-			case m.side.lines[i].twin == none:
+			case m.side.lines[i].twin != none:
+				stayed, inBlock = append(stayed, i), false
+			case inBlock:
 				free = append(free, m.side.lines[i].hash)
-			default:
-				stayed = append(stayed, i)
 			}
 		}
 	}

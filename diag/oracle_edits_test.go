@@ -73,6 +73,15 @@ func (w *world) elsewhere(from row) (f *sourceFile, at int, ok bool) {
 	return nil, 0, false
 }
 
+// scar claims the lines around a row, and reports whether they were free.
+func (f *sourceFile) scar(at int) bool {
+	free := !f.rows[at].scarred
+	for i := max(at-8, 0); free && i < min(at+9, len(f.rows)); i++ {
+		f.rows[i].scarred = true
+	}
+	return free
+}
+
 func isStatement(line row) bool { return strings.HasPrefix(line.text, "\t") }
 
 func (w *world) insert(f *sourceFile, at int) {
@@ -89,6 +98,9 @@ func (w *world) insert(f *sourceFile, at int) {
 }
 
 func (w *world) remove(f *sourceFile, at int) {
+	if !f.scar(at) {
+		return
+	}
 	start := max(at-w.r.IntN(4), 0)
 	end := start
 	for most := start + 1 + w.r.IntN(6); end < min(most, len(f.rows)) && isStatement(f.rows[end]); {
@@ -172,8 +184,8 @@ func (w *world) splitFile(f *sourceFile, _ int) {
 }
 
 func (w *world) duplicate(f *sourceFile, at int) {
-	if line := f.rows[at]; isStatement(line) {
-		line.finding = &planted{message: line.finding.message, twin: line.finding}
+	if line := f.rows[at]; isStatement(line) && f.scar(at) {
+		line.finding, line.scarred = &planted{message: line.finding.message, twin: line.finding}, true
 		f.rows = slices.Insert(f.rows, at+1, line)
 	}
 }
@@ -182,15 +194,15 @@ func (w *world) duplicate(f *sourceFile, at int) {
 func (w *world) copyLine(f *sourceFile, at int) { w.copyOf(f.rows[at]) }
 
 func (w *world) copyOf(line row) {
-	if to, at, ok := w.elsewhere(line); ok && isStatement(line) {
-		line.finding = &planted{message: line.finding.message}
+	if to, at, ok := w.elsewhere(line); ok && isStatement(line) && to.scar(at) {
+		line.finding, line.scarred = &planted{message: line.finding.message}, true
 		to.rows = slices.Insert(to.rows, at, line)
 	}
 }
 
 // transplant fixes a finding and makes an equal one in another function.
 func (w *world) transplant(f *sourceFile, at int) {
-	if line := f.rows[at]; isStatement(line) {
+	if line := f.rows[at]; isStatement(line) && f.scar(at) {
 		f.rows = slices.Delete(f.rows, at, at+1)
 		w.copyOf(line)
 	}
@@ -199,7 +211,7 @@ func (w *world) transplant(f *sourceFile, at int) {
 // breakUntouched stands for an edit elsewhere that fixes one line and breaks
 // its neighbour in the same way, touching neither.
 func (w *world) breakUntouched(f *sourceFile, at int) {
-	if near := at + 1 + w.r.IntN(5); near < len(f.rows) && !f.rows[near].piece && f.rows[near].finding == nil && isCode(f.rows[near].text) {
+	if near := at + 1 + w.r.IntN(5); near < len(f.rows) && !f.rows[near].piece && f.rows[near].finding == nil && isCode(f.rows[near].text) && f.scar(at) {
 		f.rows[near].finding, f.rows[at].finding = &planted{message: f.rows[at].finding.message}, nil
 	}
 }

@@ -39,6 +39,11 @@ type row struct {
 	finding *planted
 	origin  int  // the function or other stretch that the line began in
 	piece   bool // of a line that was split
+
+	// scarred marks the lines around a finding that was removed or copied in.
+	// A second such edit there could leave the very text that an edit in place
+	// or a swap would, and then there is no right answer.
+	scarred bool
 }
 
 type sourceFile struct {
