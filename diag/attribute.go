@@ -15,8 +15,8 @@ import (
 // Findings match one to one, and only if their check, rule, severity, test and
 // normalised message agree. They must also be on the same code, which is, in
 // order of preference: an unchanged line of the same declaration, wherever that
-// declaration is now; a line edited in place; or a line that moved with its
-// neighbours. Whatever is left is [New], as is every opaque finding.
+// declaration is now; a line that moved with its neighbours; or a line edited
+// in place. Whatever is left is [New], as is every opaque finding.
 func Attribute(before, after []Diagnostic, c diff.Change) (fixed []Diagnostic) {
 	for i := range after {
 		after[i].Origin = New
@@ -26,7 +26,6 @@ func Attribute(before, after []Diagnostic, c diff.Change) (fixed []Diagnostic) {
 	}
 	old, now := wrap(before), wrap(after)
 	setKinds(old, now, c)
-	gone := make([]bool, len(before))
 
 	files := pairFiles(old, now, c)
 	inParallel(len(files), func() func(int) {
@@ -36,9 +35,14 @@ func Attribute(before, after []Diagnostic, c diff.Change) (fixed []Diagnostic) {
 	changed := slices.DeleteFunc(slices.Clone(files), func(f *filePair) bool { return f.old.outline == nil })
 	matchMovedUnits(changed)
 	matchMovedLines(changed)
+	matchEditedLines(changed)
 	matchTests(files)
+	return unmatched(before, files)
+}
 
-	count := 0
+// unmatched returns the findings of before that have no match, in order.
+func unmatched(before []Diagnostic, files []*filePair) (fixed []Diagnostic) {
+	gone, count := make([]bool, len(before)), 0
 	for _, f := range files {
 		for _, x := range f.old.findings {
 			if !x.matched {
@@ -82,12 +86,16 @@ type side struct {
 	*outline // nil if the change left the file alone, or nothing in it is left to match
 	path     string
 	findings []finding // by line, kind and column
+	edits    []edit    // of the old side
 }
 
 type filePair struct {
 	old, now side
 	changed  bool
 }
+
+func (f *filePair) before() *side { return &f.old }
+func (f *filePair) after() *side  { return &f.now }
 
 // pairFiles deals the findings out to files, following renames.
 func pairFiles(old, now []finding, c diff.Change) []*filePair {
@@ -212,7 +220,7 @@ func (m *matcher) file(f *filePair, c diff.Change) {
 		matchLine(old.on(1), now.on(1))
 	}
 	if !anyOpen(old.findings) && !anyOpen(now.findings) {
-		old.outline, now.outline = nil, nil
+		old.outline, old.edits, now.outline = nil, nil, nil
 	}
 }
 
@@ -241,8 +249,8 @@ func matchTests(files []*filePair) {
 				}
 			}
 		}
-		each(func(f *filePair) *side { return &f.now }, open.add)
-		each(func(f *filePair) *side { return &f.old }, func(k key, old placed) {
+		each((*filePair).after, open.add)
+		each((*filePair).before, func(k key, old placed) {
 			open.matchBest(k, old, func(now placed) int { return sameAssertion(old, now, acrossFiles) })
 		})
 	}

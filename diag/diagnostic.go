@@ -1,6 +1,9 @@
 package diag
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // A Diagnostic is one finding. Only Message is required.
 //
@@ -107,7 +110,13 @@ const (
 
 // Blocking returns the findings that count against the change, in order.
 func Blocking(all []Diagnostic) []Diagnostic {
-	var blocking []Diagnostic
+	count := 0
+	for i := range all {
+		if all[i].Blocking {
+			count++
+		}
+	}
+	blocking := slices.Grow([]Diagnostic(nil), count)
 	for i := range all {
 		if all[i].Blocking {
 			blocking = append(blocking, all[i])

@@ -20,11 +20,15 @@ const (
 	maxWords = 64
 )
 
-// A matcher matches the findings of one pair of units after another. Its
-// fields are only memory to reuse.
-type matcher struct {
-	oldKeys, nowKeys []uint64
-	old, now         stretch
+// A matcher compares one pair of units after another. Its fields are only
+// memory to reuse.
+type matcher struct{ oldKeys, nowKeys []uint64 }
+
+// An edit is the lines that differ between a unit and its partner.
+type edit struct {
+	unit  *unit
+	now   *side // the partner's
+	hunks []diff.Hunk
 }
 
 // namesakes compares the units that have one name on both sides of a file.
@@ -55,8 +59,8 @@ func (m *matcher) namesakes(old, now *side) {
 
 func (u *unit) pair(v *unit) { u.partner, v.partner = v, u }
 
-// compare matches the findings of a unit and its partner: those on unchanged
-// lines, then those on lines edited in place.
+// compare matches the findings on the lines that a unit and its partner share,
+// and records the rest as an edit.
 func (m *matcher) compare(old, now *side, u *unit) {
 	v := u.partner
 	m.oldKeys, m.nowKeys = u.keys(m.oldKeys[:0]), v.keys(m.nowKeys[:0])
@@ -78,12 +82,27 @@ func (m *matcher) compare(old, now *side, u *unit) {
 		i, j = i+h.OldCount, j+h.NewCount
 	}
 	unchangedTo(len(u.lines))
-
-	for _, h := range joinHunks(u, hunks) {
-		if m.old.load(old, u, h.OldLine, h.OldCount) && m.now.load(now, v, h.NewLine, h.NewCount) {
-			matchEdits(&m.old, &m.now)
-		}
+	if len(hunks) > 0 {
+		old.edits = append(old.edits, edit{unit: u, now: now, hunks: hunks})
 	}
+}
+
+// matchEditedLines matches findings on lines that were edited in place. It comes
+// after the moves, or a line that is intact elsewhere could be taken for the
+// former self of a similar new one.
+func matchEditedLines(files []*filePair) {
+	inParallel(len(files), func() func(int) {
+		var old, now stretch
+		return func(n int) {
+			for _, e := range files[n].old.edits {
+				for _, h := range joinHunks(e.unit, e.hunks) {
+					if old.load(&files[n].old, e.unit, h.OldLine, h.OldCount) && now.load(e.now, e.unit.partner, h.NewLine, h.NewCount) {
+						matchStretches(&old, &now)
+					}
+				}
+			}
+		}
+	})
 }
 
 // keys appends what the diff sees of each of the unit's lines. Of a unit
@@ -221,8 +240,7 @@ func (l likeness) beats(m likeness) bool {
 // score orders candidates: by proportion, and then by how little else differs.
 func (l likeness) score() int { return 1000*(100*l.shared/l.shorter) + 100*l.shared/l.longer }
 
-// matchEdits matches findings on lines that were edited in place.
-func matchEdits(old, now *stretch) {
+func matchStretches(old, now *stretch) {
 	old.prepare()
 	now.prepare()
 	rest := now.open

@@ -1,6 +1,9 @@
 package diag
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // reach is how many telling lines on each side of a line are its neighbours.
 const reach = 3
@@ -152,18 +155,42 @@ type mover struct {
 	above, below [reach]int32
 }
 
-func movers(s *side) []mover {
-	var found []mover
-	for i := range s.findings {
-		if p := (placed{&s.findings[i], s}); !p.matched && p.isFree() {
-			found = append(found, mover{placed: p, key: mix(p.kind, s.lines[p.line-1].hash)})
+// loose yields the findings that could be movers, each with its key.
+func loose(files []*filePair, sideOf func(*filePair) *side) iter.Seq2[placed, uint64] {
+	return func(yield func(placed, uint64) bool) {
+		for _, f := range files {
+			s := sideOf(f)
+			for i := range s.findings {
+				if p := (placed{&s.findings[i], s}); !p.matched && p.isFree() && !yield(p, mix(p.kind, s.lines[p.line-1].hash)) {
+					return
+				}
+			}
 		}
 	}
-	return found
 }
 
-// lookAround finds the mover's neighbours in its unit.
-func (m *mover) lookAround() {
+// movers returns the movers of each side that the other has the like of.
+func movers(files []*filePair) (old, now []mover) {
+	arrived := map[uint64]bool{} // has every key of the old side
+	for _, key := range loose(files, (*filePair).before) {
+		arrived[key] = false
+	}
+	for p, key := range loose(files, (*filePair).after) {
+		if _, left := arrived[key]; left {
+			arrived[key], now = true, append(now, newMover(p, key))
+		}
+	}
+	for p, key := range loose(files, (*filePair).before) {
+		if len(now) > 0 && arrived[key] {
+			old = append(old, newMover(p, key))
+		}
+	}
+	return old, now
+}
+
+// newMover finds a finding's neighbours in its unit.
+func newMover(p placed, key uint64) mover {
+	m := mover{placed: p, key: key}
 	u := m.side.unitOf(int32(m.line - 1))
 	at, _ := slices.BinarySearch(u.lines, int32(m.line-1))
 	fill := func(into *[reach]int32, step int) {
@@ -180,17 +207,13 @@ func (m *mover) lookAround() {
 	}
 	fill(&m.above, -1)
 	fill(&m.below, +1)
+	return m
 }
 
 // matchMovedLines matches findings on lines that moved without their
 // declaration, as when a function is extracted.
 func matchMovedLines(files []*filePair) {
-	var old, now []mover
-	for _, f := range files {
-		old, now = append(old, movers(&f.old)...), append(now, movers(&f.now)...)
-	}
-	old = withCounterpart(old, now)
-	now = withCounterpart(now, old)
+	old, now := movers(files)
 	around := make(map[*finding]*mover, len(now))
 	for i := range now {
 		around[now[i].finding] = &now[i]
@@ -210,20 +233,6 @@ func matchMovedLines(files []*filePair) {
 			}
 		}
 	}
-}
-
-// withCounterpart keeps the movers that others has the like of, and finds
-// their neighbours.
-func withCounterpart(ms, others []mover) []mover {
-	keys := make(map[uint64]bool, len(others))
-	for i := range others {
-		keys[others[i].key] = true
-	}
-	ms = slices.DeleteFunc(ms, func(m mover) bool { return !keys[m.key] })
-	for i := range ms {
-		ms[i].lookAround()
-	}
-	return ms
 }
 
 func (m *mover) keyWith(above, below bool) uint64 {

@@ -144,41 +144,43 @@ func (cs *causes) topicOf(d *Diagnostic, s stage) topic {
 // change or share their topic, and so brings them together ahead of the rest.
 func numberSymbols(ds []Diagnostic, keys []sortKey, c diff.Change) {
 	type group struct {
-		edited bool
-		keys   []int32
-		first  int32
+		edited          bool
+		id, size, first int32
 	}
 	cs := causes{change: c}
-	byTopic := map[topic]*group{}
-	var groups []*group
-	for i := range keys {
+	ids := map[topic]int32{}
+	groups := []group{{}} // the first is for findings without a topic
+	for i := range int32(len(keys)) {
 		t := cs.topicOf(&ds[i], keys[i].stage)
 		if t == (topic{}) {
 			continue
 		}
-		g := byTopic[t]
-		if g == nil {
-			g = &group{edited: t.cause != nil, first: int32(i)}
-			byTopic[t], groups = g, append(groups, g)
+		id := ids[t]
+		if id == 0 {
+			id = int32(len(groups))
+			ids[t], groups = id, append(groups, group{edited: t.cause != nil, id: id, first: i})
+		} else if comparePlaces(ds, keys, i, groups[id].first) < 0 {
+			groups[id].first = i
 		}
-		if g.keys = append(g.keys, int32(i)); comparePlaces(ds, keys, int32(i), g.first) < 0 {
-			g.first = int32(i)
-		}
+		keys[i].symbol = id
+		groups[id].size++
 	}
-	groups = slices.DeleteFunc(groups, func(g *group) bool { return !g.edited && len(g.keys) == 1 })
-	slices.SortFunc(groups, func(a, b *group) int {
+	places := make([]int32, len(groups))
+	groups = slices.DeleteFunc(groups, func(g group) bool { return !g.edited && g.size <= 1 })
+	slices.SortFunc(groups, func(a, b group) int {
 		switch {
 		case a.edited == b.edited:
-			return cmp.Or(len(b.keys)-len(a.keys), comparePlaces(ds, keys, a.first, b.first))
+			return cmp.Or(int(b.size-a.size), comparePlaces(ds, keys, a.first, b.first))
 		case a.edited:
 			return -1
 		}
 		return 1
 	})
 	for n, g := range groups {
-		for _, i := range g.keys {
-			keys[i].symbol = int32(n - len(groups))
-		}
+		places[g.id] = int32(n - len(groups))
+	}
+	for i := range keys {
+		keys[i].symbol = places[keys[i].symbol]
 	}
 }
 

@@ -176,7 +176,7 @@ func (r *Report) Payload() diag.Payload {
 	old := func(d diag.Diagnostic) bool {
 		return d.Blocking && d.Origin == diag.Preexisting && !r.Repair.Covers(&d)
 	}
-	if slices.ContainsFunc(r.Diagnostics, old) && len(r.Own()) > 0 {
+	if slices.ContainsFunc(r.Diagnostics, old) && r.HasOwn() {
 		p.Diagnostics = slices.Clone(r.Diagnostics)
 		for i, d := range p.Diagnostics {
 			p.Diagnostics[i].Blocking = d.Blocking && !old(d)
@@ -190,11 +190,25 @@ func (r *Report) Payload() diag.Payload {
 func (r *Report) Own() []diag.Diagnostic {
 	var own []diag.Diagnostic
 	for i := range r.Diagnostics {
-		if d := &r.Diagnostics[i]; d.Blocking && (d.Origin != diag.Preexisting || r.Repair.Covers(d)) {
-			own = append(own, *d)
+		if d := &r.Diagnostics[i]; r.owns(d) {
+			own = append(slices.Grow(own, len(r.Diagnostics)-i), *d)
 		}
 	}
 	return own
+}
+
+// HasOwn reports whether [Report.Own] has any finding, without copying them.
+func (r *Report) HasOwn() bool {
+	for i := range r.Diagnostics {
+		if r.owns(&r.Diagnostics[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Report) owns(d *diag.Diagnostic) bool {
+	return d.Blocking && (d.Origin != diag.Preexisting || r.Repair.Covers(d))
 }
 
 // ReadReport opens a report that was stored as JSON.

@@ -23,7 +23,7 @@ func Agent(w io.Writer, r *staircase.Report) error {
 		if rung := r.StoppedAt(); rung > 0 {
 			payload.Preamble = fmt.Sprintf("The checks failed on rung %d.", rung)
 		}
-		if len(r.Own()) == 0 {
+		if !r.HasOwn() {
 			payload.Preamble += " The base has these findings too, so they are not your doing."
 		}
 		for _, trouble := range r.Troubles() {
