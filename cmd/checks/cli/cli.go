@@ -73,7 +73,7 @@ func Main(o Options) int {
 	a := &app{Options: o}
 
 	cmd, err := a.root().ExecuteContextC(ctx)
-	if err == nil {
+	if err == nil || a.releaseHook(cmd, err) {
 		return a.exit
 	}
 	fmt.Fprintln(a.Stderr, "checks:", text.Inert(secret.Mask(err.Error())))
@@ -113,6 +113,8 @@ Exit codes: 0 passed, 1 failed or stopped, 2 usage or configuration,
 		a.planCommand(),
 		a.loopCommand(),
 		a.laneCommand(),
+		a.hookCommand(),
+		a.mcpCommand(),
 		a.versionCommand(),
 	)
 	return root

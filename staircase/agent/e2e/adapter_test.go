@@ -91,7 +91,7 @@ func TestGeminiAttachesNoFileThatFeedbackNames(t *testing.T) {
 // TestRecordings goes through the turns that the ordinary tests replay.
 func TestRecordings(t *testing.T) {
 	eachAgent(t, func(t *testing.T, name string) {
-		w := newWorld(t, write("a.txt", "bad\n"), say("Wrote a.txt."), write("a.txt", "good\n"), say("Fixed it."))
+		w := newWorld(t, badThenGood()...)
 		w.home.Write(gittest.Files{"recorder": "#!/bin/sh\n" + name +
 			` "$@" >~/stdout 2>~/stderr; exit=$?; echo $exit >~/exit; cat ~/stdout; cat ~/stderr >&2; exit $exit`})
 		archive := &txtar.Archive{}

@@ -17,10 +17,11 @@ import (
 
 // A move is one answer of the scripted model. Exactly one kind is set.
 type move struct {
-	Say            string
-	Path, Contents string // write a file, with the agent's own tool
-	Status         int    // fail this request and all that follow
-	Hang           bool
+	Say             string
+	Path, Contents  string // write a file, with the agent's own tool
+	Tool, Namespace string // call a tool, with no arguments
+	Status          int    // fail this request and all that follow
+	Hang            bool
 }
 
 func say(text string) move             { return move{Say: text} }
@@ -135,6 +136,9 @@ func anthropicEvents(m move, id string) []object {
 		block = object{"type": "tool_use", "id": "toolu_" + id, "name": "Write", "input": object{}}
 		delta = object{"type": "input_json_delta", "partial_json": encode(object{"file_path": m.Path, "content": m.Contents})}
 		stop = "tool_use"
+	} else if m.Tool != "" {
+		block = object{"type": "tool_use", "id": "toolu_" + id, "name": m.Tool, "input": object{}}
+		delta, stop = object{"type": "input_json_delta", "partial_json": "{}"}, "tool_use"
 	}
 	return []object{
 		{"type": "message_start", "message": object{
@@ -157,6 +161,8 @@ func openAIEvents(m move, id string) []object {
 			"type": "function_call", "call_id": "call_" + id, "name": "exec_command",
 			"arguments": encode(object{"cmd": "apply_patch <<'EOF'\n" + patch + "EOF\n"}),
 		}
+	} else if m.Tool != "" {
+		item = object{"type": "function_call", "call_id": "call_" + id, "namespace": m.Namespace, "name": m.Tool, "arguments": "{}"}
 	}
 	usage := object{"input_tokens": inputTokens, "output_tokens": outputTokens, "total_tokens": inputTokens + outputTokens}
 	return []object{
@@ -170,6 +176,8 @@ func geminiEvents(m move, _ string) []object {
 	part := object{"text": m.Say}
 	if m.Path != "" {
 		part = object{"functionCall": object{"name": "write_file", "args": object{"file_path": m.Path, "content": m.Contents}}}
+	} else if m.Tool != "" {
+		part = object{"functionCall": object{"name": m.Tool, "args": object{}}}
 	}
 	return []object{{
 		"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},

@@ -36,6 +36,8 @@ func Command(ctx context.Context, t loop.Turn, env []string, name string, args .
 	cmd.Dir = t.Dir
 	cmd.Env = append(cmd.Env, env...)
 	cmd.Env = append(cmd.Env, "CHECKS_ATTEMPT="+strconv.Itoa(t.Attempt), "CHECKS_TURN="+string(t.Kind))
+	// On GitHub, Gemini CLI hides variables from its hooks unless they have this prefix.
+	cmd.Env = append(cmd.Env, "GEMINI_CLI_CHECKS_TURN="+string(t.Kind))
 	return cmd
 }
 

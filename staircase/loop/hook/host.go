@@ -1,0 +1,64 @@
+package hook
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A Host is an agent's program, which runs hooks.
+type Host string
+
+// The hosts.
+const (
+	Claude Host = "claude"
+	Codex  Host = "codex"
+	Gemini Host = "gemini"
+	Cursor Host = "cursor"
+)
+
+// Hosts returns every host.
+func Hosts() []Host { return []Host{Claude, Codex, Gemini, Cursor} }
+
+// Validate reports a host that is not one of [Hosts].
+func (h Host) Validate() error {
+	if !slices.Contains(Hosts(), h) {
+		return fmt.Errorf("unknown agent %q; the agents are claude, codex, gemini and cursor", string(h))
+	}
+	return nil
+}
+
+// A dialect holds what differs from one host to the next.
+type dialect struct {
+	settings    string // the project's settings file
+	prompt, end string // the events at the start and the end of a turn
+
+	timeout     time.Duration // how long it waits for a hook unless told otherwise
+	timeoutUnit time.Duration // of the setting that tells it
+
+	trust string // what the user must do before it runs a project's hooks
+}
+
+func (h Host) dialect() dialect {
+	switch h {
+	case Codex:
+		return dialect{
+			settings: ".codex/hooks.json", prompt: "UserPromptSubmit", end: "Stop", timeout: 10 * time.Minute, timeoutUnit: time.Second,
+			trust: "Codex skips a new or changed hook until you trust it: start codex here, trust the project, and approve both hooks in /hooks.",
+		}
+	case Gemini:
+		return dialect{
+			settings: ".gemini/settings.json", prompt: "BeforeAgent", end: "AfterAgent", timeout: time.Minute, timeoutUnit: time.Millisecond,
+			trust: "Gemini CLI runs these hooks only in a folder that you trust: start gemini here and trust the folder. --skip-trust is not enough.",
+		}
+	case Cursor:
+		return dialect{
+			settings: ".cursor/hooks.json", prompt: "beforeSubmitPrompt", end: "stop", timeout: time.Minute, timeoutUnit: time.Second,
+			trust: "Cursor runs these hooks only in a workspace that you trust.",
+		}
+	}
+	return dialect{
+		settings: ".claude/settings.json", prompt: "UserPromptSubmit", end: "Stop", timeout: 10 * time.Minute, timeoutUnit: time.Second,
+		trust: "Claude Code runs these hooks once you have trusted the folder; /hooks lists them.",
+	}
+}

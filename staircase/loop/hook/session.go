@@ -1,0 +1,98 @@
+package hook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/stairwell/stairwell/internal/state"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/loop"
+)
+
+// keptSessions bounds the files of sessions, which never say that they are over.
+const keptSessions = 128
+
+// A session is the file that holds one conversation's current task, as a
+// [loop.State].
+type session struct {
+	path   string
+	unlock func()
+}
+
+func sessionDir(ws staircase.Workspace) (string, error) {
+	_, own := ws.StateDirs()
+	if own == "" {
+		return "", errors.New("the workspace has no place to keep a task")
+	}
+	return filepath.Join(own, "hooks"), nil
+}
+
+// openSession waits until no other hook is at work for the session.
+func openSession(ctx context.Context, ws staircase.Workspace, host Host, id string) (*session, error) {
+	dir, err := sessionDir(ws)
+	if err != nil {
+		return nil, err
+	}
+	key := state.Key(id)
+	// Sessions share a fixed set of lock files, since deleting one is not safe.
+	unlock, err := state.Lock(ctx, filepath.Join(dir+"-locks", key[:3]))
+	return &session{path: filepath.Join(dir, string(host)+"-"+key+".json"), unlock: unlock}, err
+}
+
+func (s *session) load() (loop.State, error) {
+	var task loop.State
+	data, err := os.ReadFile(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return task, errors.New("the hook did not see this turn's prompt here, so it cannot tell what the agent changed")
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &task)
+	}
+	if err == nil && task.Next == nil {
+		err = errors.New("it holds no turn")
+	}
+	if err != nil {
+		return task, fmt.Errorf("this session's task cannot be read: %w", err)
+	}
+	return task, nil
+}
+
+func (s *session) save(task loop.State) error {
+	data, err := json.Marshal(task)
+	if err != nil {
+		return err
+	}
+	defer state.Prune(filepath.Dir(s.path), keptSessions)
+	return state.WriteFile(s.path, data)
+}
+
+func (s *session) forget() { _ = os.Remove(s.path) } // there may be nothing to remove
+
+// Current returns the task of the host's only session that has been at work in
+// ws since the given time. It reports false if there is none, or if there are
+// several to choose from.
+func Current(ws staircase.Workspace, host Host, since time.Time) (loop.State, bool) {
+	dir, err := sessionDir(ws)
+	if err != nil {
+		return loop.State{}, false
+	}
+	entries, _ := os.ReadDir(dir) // without the directory, there is no session
+	var found []session
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), string(host)+"-") && !info.ModTime().Before(since) {
+			found = append(found, session{path: filepath.Join(dir, entry.Name())})
+		}
+	}
+	if len(found) != 1 {
+		return loop.State{}, false
+	}
+	task, err := found[0].load()
+	return task, err == nil
+}
