@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/ladder/lane"
 	"github.com/stairwell/stairwell/staircase/loop"
 	"github.com/stairwell/stairwell/staircase/loop/mcp"
 	"github.com/stairwell/stairwell/staircase/workspace"
@@ -24,7 +28,11 @@ orchestrating agent list_escalations, steer and redispatch.`,
 			if err != nil {
 				return err
 			}
-			server := mcp.Server{Loop: &loop.Loop{Workspace: ws, Load: load}, Version: a.version()}
+			fleet, err := lane.Open(ctx, ws.Dir())
+			if err != nil {
+				return err
+			}
+			server := mcp.Server{Loop: &loop.Loop{Workspace: ws, Load: load}, Lanes: orchestrated{fleet}, Version: a.version()}
 			if err := server.Serve(ctx, a.Stdin, a.Stdout); ctx.Err() == nil {
 				return err
 			}
@@ -32,4 +40,32 @@ orchestrating agent list_escalations, steer and redispatch.`,
 		})
 	}
 	return cmd
+}
+
+// orchestrated shows a fleet as [mcp.Lanes].
+type orchestrated struct{ fleet *lane.Fleet }
+
+func (o orchestrated) Escalations(ctx context.Context) (cards []any, err error) {
+	statuses, err := o.fleet.Status(ctx)
+	for _, status := range statuses {
+		if status.State != ladder.AwaitingOrchestrator {
+			continue
+		}
+		card, err := o.fleet.Card(ctx, status.Name)
+		if err != nil {
+			return nil, err
+		}
+		// The output holds the findings already, and the commands are a person's.
+		card.Findings, card.Commands = card.Findings[:0], card.Commands[:0]
+		cards = append(cards, card)
+	}
+	return cards, err
+}
+
+func (o orchestrated) Answer(ctx context.Context, name, action, message string) (any, error) {
+	if err := o.fleet.Answer(ctx, name, lane.Answer{Action: ladder.Action(action), Message: message}); err != nil {
+		return nil, err
+	}
+	card, err := o.fleet.Card(ctx, name)
+	return card.Status, err
 }
