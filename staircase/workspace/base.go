@@ -49,7 +49,7 @@ func (g *Git) Base(ctx context.Context, ref string) (staircase.Snapshot, error) 
 				targets = append(targets, id)
 			}
 		}
-		if targets == nil || names[0] == origin+"HEAD" && targets[0] == head && g.clonedAlone(ctx) {
+		if targets == nil || names[0] == origin+"HEAD" && targets[0] == head && g.clonedAlone(ctx, head) {
 			continue
 		}
 		if slices.Contains(targets, head) {
@@ -68,14 +68,16 @@ func (g *Git) Base(ctx context.Context, ref string) (staircase.Snapshot, error) 
 	return "", g.noBase("there is no origin/HEAD, main or master to compare with (name a base with --base, or base: in checks.yaml)", "main")
 }
 
-// clonedAlone reports a shallow clone of one feature branch, in which
-// origin/HEAD is that very branch and would make every change look empty.
-func (g *Git) clonedAlone(ctx context.Context) bool {
-	if !g.shallow {
-		return false
+// clonedAlone reports a clone of one feature branch, such as a shallow one, in
+// which origin/HEAD is that very branch and would make every change look empty.
+func (g *Git) clonedAlone(ctx context.Context, head string) bool {
+	for _, name := range []string{"main", "master", "trunk", "develop"} {
+		if id, _ := g.objects.commit(origin + name); id == head {
+			return false
+		}
 	}
-	target, _ := g.repo.Run(ctx, "symbolic-ref", origin+"HEAD") // a failure names no branch below
-	return !slices.Contains([]string{"main", "master", "trunk", "develop"}, strings.TrimPrefix(target, origin))
+	fetched, _ := g.repo.Run(ctx, "config", "--get-all", "remote.origin.fetch") // it fails if there is none
+	return g.shallow || !strings.Contains(fetched, "*")
 }
 
 func (g *Git) noBase(why, branch string) error {
