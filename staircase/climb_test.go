@@ -43,7 +43,9 @@ func gives(result verifier.Result, err error) verifier.Verifier {
 	return verifier.Func(func(context.Context, verifier.Input) (verifier.Result, error) { return result, err })
 }
 
-func found(findings ...diag.Diagnostic) verifier.Result { return verifier.Result{Diagnostics: findings} }
+func found(findings ...diag.Diagnostic) verifier.Result {
+	return verifier.Result{Diagnostics: findings}
+}
 
 var (
 	passes = gives(verifier.Result{}, nil)

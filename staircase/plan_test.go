@@ -14,7 +14,9 @@ import (
 	"github.com/stairwell/stairwell/verifier/parser"
 )
 
-func command(run string) verifier.Command { return verifier.Command{Run: run, Parser: parser.ExitStatus()} }
+func command(run string) verifier.Command {
+	return verifier.Command{Run: run, Parser: parser.ExitStatus()}
+}
 
 func TestTriggers(t *testing.T) {
 	s := stairs(passes, passes, passes, passes)
@@ -81,14 +83,14 @@ func TestScopes(t *testing.T) {
 		all    bool
 		want   map[string]string
 	}{
-		"an edit":     {touching("core/a.go"), false, map[string]string{"files": "x ./core/a.go", "own": "x ./core", "deps": "x ./api", "bare": "x", "within": "x ./"}},
-		"a leaf":      {touching("cli/a.go"), false, map[string]string{"files": "x ./cli/a.go", "own": "x ./cli"}},
-		"a deletion":  {without("core/a.go"), false, map[string]string{"files": "x ./core/b.go", "own": "x ./core", "deps": "x ./api", "bare": "x", "within": "x ./"}},
-		"a manifest":  {touching("go.mod"), false, map[string]string{"own": all, "deps": all, "within": "x ./"}},
-		"no owner":    {touching("src/a.ts"), false, map[string]string{"files": "x ./src/a.ts", "deps": all, "within": "x ./"}},
-		"ignored":     {touching("docs/x.md"), false, map[string]string{}},
+		"an edit":    {touching("core/a.go"), false, map[string]string{"files": "x ./core/a.go", "own": "x ./core", "deps": "x ./api", "bare": "x", "within": "x ./api"}},
+		"a leaf":     {touching("cli/a.go"), false, map[string]string{"files": "x ./cli/a.go", "own": "x ./cli"}},
+		"a deletion": {without("core/a.go"), false, map[string]string{"files": "x ./core/b.go", "own": "x ./core", "deps": "x ./api", "bare": "x", "within": "x ./api"}},
+		"a manifest": {touching("go.mod"), false, map[string]string{"own": all, "deps": all, "within": "x ./api"}},
+		"no owner":   {touching("src/a.ts"), false, map[string]string{"files": "x ./src/a.ts", "deps": all, "within": "x ./api"}},
+		"ignored":    {touching("docs/x.md"), false, map[string]string{}},
 		"the lot": {diff.Between(tree, tree), true, map[string]string{
-			"files": "x ./api/a.go ./cli/a.go ./core/a.go ./core/b.go ./src/a.ts", "own": all, "deps": all, "bare": "x", "within": "x ./",
+			"files": "x ./api/a.go ./cli/a.go ./core/a.go ./core/b.go ./src/a.ts", "own": all, "deps": all, "bare": "x", "within": "x ./api",
 		}},
 	} {
 		plan, err := s.Plan(c.change, staircase.Options{All: c.all})

@@ -75,7 +75,7 @@ func (p *planner) rung(r Rung) []selection {
 
 func budget(r Rung, selections []selection) time.Duration {
 	return r.Budget(slices.ContainsFunc(selections, func(s selection) bool {
-		return s.runs && (s.scope.All || s.scope.Widened != "")
+		return s.runs && (s.scope.All || s.scope.Widened != "" && len(s.scope.Packages) > 0)
 	}))
 }
 

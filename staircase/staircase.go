@@ -101,7 +101,8 @@ type Check struct {
 	// Graph limits its packages to one graph: "go", "npm", "cargo" or "python".
 	Graph string
 
-	// Dir, if set, limits its scope to what lies in that directory.
+	// Dir, if set, limits its scope to what lies in that directory. Where a
+	// command runs is its own setting.
 	Dir string
 
 	// FailOn is the least severity that fails the check. The default is error.
