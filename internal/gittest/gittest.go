@@ -25,7 +25,7 @@ func Main(m *testing.M) int {
 	defer func() { _ = os.RemoveAll(dir) }()
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		for _, prefix := range []string{"CHECKS_", "GITHUB_", "CI_", "NO_COLOR"} {
+		for _, prefix := range []string{"CHECKS_", "GEMINI_CLI_CHECKS_", "GITHUB_", "CI_", "NO_COLOR"} {
 			if strings.HasPrefix(name, prefix) {
 				_ = os.Unsetenv(name)
 			}

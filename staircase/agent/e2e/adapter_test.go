@@ -3,13 +3,17 @@
 package e2e_test
 
 import (
+	"context"
+	"crypto/rand"
 	"flag"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
@@ -76,6 +80,43 @@ func TestDefaultsDoNotEditOutsideTheWorkspace(t *testing.T) {
 		require.NoError(t, err)
 		assert.NoFileExists(t, filepath.Join(outside, "a.txt"))
 		assert.Equal(t, "yes\n", w.Read("b.txt"))
+	}, geminiACP)
+}
+
+// Each agent runs commands in a session or a sandbox of its own.
+func TestCancellingEndsTheCommandsThatAnAgentRuns(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string) {
+		marker := rand.Text()
+		command := "touch " + marker + " && tail -f " + marker
+		call, args := move{Tool: "run_shell_command", Args: object{"command": command}}, []string{"--allowed-tools=run_shell_command"}
+		switch name {
+		case "claude":
+			call.Tool, args = "Bash", []string{"--allowedTools=Bash"}
+		case "codex":
+			call, args = move{Tool: "exec_command", Args: object{"cmd": command}}, nil
+		}
+		w := newWorld(t, call, move{Hang: true})
+		a := adapter(t, name, agent.Headless{Env: w.env, Args: args})
+		if a, ok := a.(*acp.Agent); ok {
+			a.Allow = []string{"execute"}
+		}
+		running := func() bool {
+			commands, _ := filepath.Glob("/proc/*/cmdline")
+			return slices.ContainsFunc(commands, func(path string) bool {
+				line, _ := os.ReadFile(path) // the process may have ended
+				return string(line) == "tail\x00-f\x00"+marker+"\x00"
+			})
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			for ctx.Err() == nil && !running() {
+				time.Sleep(20 * time.Millisecond)
+			}
+			cancel()
+		}()
+		_, err := a.Turn(ctx, loop.Turn{Dir: w.Dir, Kind: loop.TurnStart, Task: "Run it."})
+		require.ErrorIs(t, err, context.Canceled)
+		assert.Eventually(t, func() bool { return !running() }, 30*time.Second, 20*time.Millisecond)
 	}, geminiACP)
 }
 

@@ -19,8 +19,9 @@ import (
 type move struct {
 	Say             string
 	Path, Contents  string // write a file, with the agent's own tool
-	Tool, Namespace string // call a tool, with no arguments
-	Status          int    // fail this request and all that follow
+	Tool, Namespace string // call a tool
+	Args            object
+	Status          int // fail this request and all that follow
 	Hang            bool
 }
 
@@ -80,6 +81,9 @@ func (m *model) next(body []byte) (next move, id string) {
 	if next.Status == 0 {
 		m.moves = m.moves[1:]
 	}
+	if next.Args == nil {
+		next.Args = object{}
+	}
 	if next.Path != "" && !filepath.IsAbs(next.Path) {
 		next.Path = filepath.Join(m.dir, next.Path)
 	}
@@ -138,7 +142,7 @@ func anthropicEvents(m move, id string) []object {
 		stop = "tool_use"
 	} else if m.Tool != "" {
 		block = object{"type": "tool_use", "id": "toolu_" + id, "name": m.Tool, "input": object{}}
-		delta, stop = object{"type": "input_json_delta", "partial_json": "{}"}, "tool_use"
+		delta, stop = object{"type": "input_json_delta", "partial_json": encode(m.Args)}, "tool_use"
 	}
 	return []object{
 		{"type": "message_start", "message": object{
@@ -162,7 +166,10 @@ func openAIEvents(m move, id string) []object {
 			"arguments": encode(object{"cmd": "apply_patch <<'EOF'\n" + patch + "EOF\n"}),
 		}
 	} else if m.Tool != "" {
-		item = object{"type": "function_call", "call_id": "call_" + id, "namespace": m.Namespace, "name": m.Tool, "arguments": "{}"}
+		item = object{"type": "function_call", "call_id": "call_" + id, "name": m.Tool, "arguments": encode(m.Args)}
+		if m.Namespace != "" {
+			item["namespace"] = m.Namespace
+		}
 	}
 	usage := object{"input_tokens": inputTokens, "output_tokens": outputTokens, "total_tokens": inputTokens + outputTokens}
 	return []object{
@@ -177,7 +184,7 @@ func geminiEvents(m move, _ string) []object {
 	if m.Path != "" {
 		part = object{"functionCall": object{"name": "write_file", "args": object{"file_path": m.Path, "content": m.Contents}}}
 	} else if m.Tool != "" {
-		part = object{"functionCall": object{"name": m.Tool, "args": object{}}}
+		part = object{"functionCall": object{"name": m.Tool, "args": m.Args}}
 	}
 	return []object{{
 		"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},

@@ -53,7 +53,7 @@ func (c *checker) subject(ctx context.Context, request *sdk.CallToolRequest, in 
 		return subject{}, c.noTask
 	}
 	if _, err := l.Load(l.Workspace.Tree(task.Rules)); err != nil {
-		return subject{}, fmt.Errorf("the rules are read as they were when the task began, at which time: %w", err)
+		return subject{}, fmt.Errorf("%w\nThose are the rules as they were when the task began; a later fix applies from the next task, or once this server restarts", err)
 	}
 	return subject{
 		since: since, start: task.Start,

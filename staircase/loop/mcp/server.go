@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/stairwell/stairwell/internal/secret"
 	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/staircase/loop"
+	"github.com/stairwell/stairwell/staircase/loop/hook"
 )
 
 // A Server offers one workspace's checks as tools.
@@ -44,14 +46,14 @@ func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		Name: "plan", Annotations: hints(true),
 		Description: "Show which checks verify would run on the working tree now, and why. It runs nothing.",
 	}, c.plan)
-	if s.Lanes != nil {
+	if s.Lanes != nil && !hook.Driven() { // a lane's own worker is no orchestrator
 		addLanes(ctx, server, s.Lanes)
 	}
 	err := server.Run(ctx, &sdk.IOTransport{Reader: readCloser(in), Writer: nopCloser{out}})
-	if errors.Is(err, io.EOF) {
+	if err == nil || errors.Is(err, io.EOF) {
 		return nil
 	}
-	return err
+	return fmt.Errorf("the MCP connection ended: %w", err)
 }
 
 // hints marks a tool as harmless. One that runs checks is not read-only, since

@@ -206,4 +206,7 @@ func TestLanes(t *testing.T) {
 	assert.Contains(t, c.call("steer", object{"lane": "cursed"}).text, "a store's bug")
 	assert.JSONEq(t, `{"did": "steer a left"}`, c.call("steer", object{"lane": "a", "message": "left"}).text)
 	assert.JSONEq(t, `{"did": "redispatch a "}`, c.call("redispatch", object{"lane": "a"}).text)
+
+	t.Setenv("CHECKS_TURN", "start")
+	assert.NotContains(t, connect(t, c.Repo, fakeLanes{}).tools(), "steer")
 }
