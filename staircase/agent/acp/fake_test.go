@@ -46,7 +46,7 @@ func (f fake) agent(t *testing.T) *acp.Agent {
 	require.NoError(t, err)
 	self, err := os.Executable()
 	require.NoError(t, err)
-	a := &acp.Agent{Run: text.ShellQuote(self), Env: []string{fakeVar + "=" + string(script)}}
+	a := &acp.Agent{Run: text.ShellQuote(self), Env: []string{fakeVar + "=" + string(script), "GORACE=atexit_sleep_ms=0"}}
 	t.Cleanup(a.Close)
 	return a
 }

@@ -107,17 +107,25 @@ func (h Handler) handle(ctx context.Context, input io.Reader) (Answer, error) {
 	}
 	defer s.unlock()
 	if e.Name == h.Host.dialect().prompt {
-		return Answer{}, prompted(ctx, l, s, e.Prompt)
+		return prompted(ctx, l, s, e.Prompt)
 	}
 	return stopped(ctx, *l, s, loop.Reply{Text: cmp.Or(e.LastMessage, e.Response)})
 }
 
 // prompted begins a task, if the prompt is a person's.
-func prompted(ctx context.Context, l *loop.Loop, s *session, prompt string) error {
-	if task, err := s.load(); err == nil && continues(task, prompt) {
-		return nil
+func prompted(ctx context.Context, l *loop.Loop, s *session, prompt string) (Answer, error) {
+	last, err := s.load()
+	if err == nil && continues(last, prompt) {
+		return Answer{}, nil
 	}
-	return begin(ctx, l, s)
+	// No hook runs at the end of a turn that the person interrupts.
+	cutShort := err == nil && !s.told()
+	task, err := begin(ctx, l, s)
+	if err == nil && cutShort && task.Start != last.Start {
+		return Answer{Notice: "checks: the last turn ended without a verdict, so its edits are not verified. " +
+			"They will not count against this turn; \"checks run --guard\" judges them."}, nil
+	}
+	return Answer{}, err
 }
 
 // continues knows the prompts that no person wrote: our own feedback, which
@@ -132,7 +140,7 @@ func continues(task loop.State, prompt string) bool {
 	return feedback != "" && strings.HasSuffix(words(prompt), feedback)
 }
 
-func begin(ctx context.Context, l *loop.Loop, s *session) error {
+func begin(ctx context.Context, l *loop.Loop, s *session) (loop.State, error) {
 	task, err := l.Begin(ctx, loop.Task{Interactive: true})
 	if err == nil && task.Outcome != nil {
 		err = errors.New(task.Outcome.Detail)
@@ -144,20 +152,24 @@ func begin(ctx context.Context, l *loop.Loop, s *session) error {
 		// The last task's start would blame the agent for the person's edits since.
 		s.forget()
 	}
-	return err
+	return task, err
 }
 
 // stopped judges a turn.
 func stopped(ctx context.Context, l loop.Loop, s *session, reply loop.Reply) (Answer, error) {
 	task, err := s.load()
 	if err != nil {
-		if err := begin(ctx, &l, s); err != nil {
+		if _, err := begin(ctx, &l, s); err != nil {
 			return Answer{}, err
 		}
+		s.markTold()
 		return Answer{}, fmt.Errorf("%w; edits from now on are checked", err)
 	}
 	l.MaxFeedback = min(cmp.Or(l.MaxFeedback, maxText), maxText)
 	task, result, err := l.Step(ctx, task, reply)
+	if result.Next == nil {
+		s.markTold()
+	}
 	switch {
 	case err != nil:
 		return Answer{}, err

@@ -16,8 +16,8 @@ import (
 	"github.com/stairwell/stairwell/staircase/loop"
 )
 
-// keptSessions bounds the files of sessions, which never say that they are over.
-const keptSessions = 128
+// keptFiles bounds the files of sessions, which never say that they are over.
+const keptFiles = 256
 
 // A session is the file that holds one conversation's current task, as a
 // [loop.State].
@@ -69,9 +69,21 @@ func (s *session) save(task loop.State) error {
 	if err != nil {
 		return err
 	}
-	defer state.Prune(filepath.Dir(s.path), keptSessions)
+	_ = os.Remove(s.path + toldSuffix) // there may be none
+	defer state.Prune(filepath.Dir(s.path), keptFiles)
 	return state.WriteFile(s.path, data)
 }
+
+// toldSuffix names the empty file that marks a task whose end the person knows.
+const toldSuffix = ".told"
+
+func (s *session) told() bool {
+	_, err := os.Stat(s.path + toldSuffix)
+	return err == nil
+}
+
+// markTold does what it can: without the mark, the person gets one notice too many.
+func (s *session) markTold() { _ = os.WriteFile(s.path+toldSuffix, nil, 0o600) }
 
 func (s *session) forget() { _ = os.Remove(s.path) } // there may be nothing to remove
 
@@ -86,7 +98,10 @@ func Current(ws staircase.Workspace, host Host, since time.Time) (loop.State, bo
 	entries, _ := os.ReadDir(dir) // without the directory, there is no session
 	var found []session
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), string(host)+"-") && !info.ModTime().Before(since) {
+		if !strings.HasPrefix(entry.Name(), string(host)+"-") || strings.HasSuffix(entry.Name(), toldSuffix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && !info.ModTime().Before(since) {
 			found = append(found, session{path: filepath.Join(dir, entry.Name())})
 		}
 	}

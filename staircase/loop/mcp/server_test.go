@@ -89,6 +89,11 @@ func (c *client) call(tool string, args object) result {
 	return r
 }
 
+func (c *client) hook(event string) hook.Answer {
+	input := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "s", "cwd": %q}`, event, c.Dir)
+	return hook.Handler{Host: hook.Claude, Open: open}.Handle(c.T.Context(), strings.NewReader(input))
+}
+
 func (c *client) tools() (names []string) {
 	for tool, err := range c.session.Tools(c.T.Context(), nil) {
 		require.NoError(c.T, err)
@@ -141,19 +146,27 @@ func TestOnlyTheTasksFaultsBlock(t *testing.T) {
 
 func TestVerifyUsesTheHooksTaskAndSpendsNoAttempt(t *testing.T) {
 	c := connect(t, gittest.New(t, project), nil)
-	send := func(event string) hook.Answer {
-		input := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "s", "cwd": %q}`, event, c.Dir)
-		return hook.Handler{Host: hook.Claude, Open: open}.Handle(t.Context(), strings.NewReader(input))
-	}
 	c.Write(gittest.Files{"mine.txt": "bad\n"})
-	send("UserPromptSubmit")
+	c.hook("UserPromptSubmit")
 	for i := range 6 {
 		c.Write(gittest.Files{"a.txt": fmt.Sprintln("bad", i)})
 		failed := c.call("verify", nil)
 		assert.Contains(t, failed.text, "since the latest prompt: failed")
 		assert.NotContains(t, failed.text, "mine.txt")
 	}
-	assert.Contains(t, send("Stop").Feedback, "Attempt 1 of 5")
+	assert.Contains(t, c.hook("Stop").Feedback, "Attempt 1 of 5")
+}
+
+func TestTheHookReusesWhatVerifyPassed(t *testing.T) {
+	notes := &gittest.Repo{T: t, Dir: t.TempDir()}
+	checks := fmt.Sprintf("version: 1\nrungs: [{id: 1, checks: [{id: count, run: 'echo ran >>%s'}]}]\n", notes.Path("runs"))
+	c := connect(t, gittest.New(t, gittest.Files{"checks.yaml": checks}), nil)
+	c.hook("UserPromptSubmit")
+	c.hook("Stop")
+	c.Write(gittest.Files{"a.txt": "good\n"})
+	assert.Equal(t, "passed", c.call("verify", nil).Verdict)
+	assert.Zero(t, c.hook("Stop"))
+	assert.Equal(t, "ran\n", notes.Read("runs"))
 }
 
 func TestGuardsAreOnAndNothingWaives(t *testing.T) {
