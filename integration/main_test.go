@@ -5,8 +5,6 @@ package integration
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,28 +13,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/stairwell/stairwell/internal/clitest"
 	"github.com/stairwell/stairwell/internal/gittest"
 	"github.com/stairwell/stairwell/staircase"
 )
 
 type files = gittest.Files
 
-func TestMain(m *testing.M) { os.Exit(testMain(m)) }
-
-func testMain(m *testing.M) int {
-	bin, err := os.MkdirTemp("", "checks-bin-")
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	defer func() { _ = os.RemoveAll(bin) }()
-	out, err := exec.Command("go", "build", "-o", bin, "../cmd/checks").CombinedOutput()
-	if err = errors.Join(err, os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))); err != nil {
-		fmt.Fprintf(os.Stderr, "building the command: %v\n%s", err, out)
-		return 1
-	}
-	return gittest.Main(m)
-}
+func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }
 
 func need(tb testing.TB, tools ...string) {
 	tb.Helper()
@@ -66,6 +50,9 @@ func (r result) String() string { return r.stdout + r.stderr }
 
 func (p *project) exec(name string, args ...string) result {
 	p.T.Helper()
+	if name == "checks" {
+		name = clitest.Path(p.T)
+	}
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(p.T.Context(), name, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.Dir, append(os.Environ(), p.env...), &stdout, &stderr

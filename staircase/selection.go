@@ -188,16 +188,17 @@ func (p *planner) files(check Check, all bool) ([]string, error) {
 
 func (p *planner) packages(sel *selection) error {
 	var found scope.Selection
+	index := p.index.For(sel.needs.GoBuild)
 	if sel.scope.All {
-		found = p.index.All(sel.needs.Graph)
+		found = index.All(sel.needs.Graph)
 	} else {
-		found = p.index.Affected(sel.needs.Graph, sel.needs.Dependents)
+		found = index.Affected(sel.needs.Graph, sel.needs.Dependents)
 		sel.scope.Widened = found.Widened
 	}
 	sel.scope.Packages, sel.scope.Dependents = found.Changed, found.Dependents
 	// A directory that holds no package, such as tools/, is only a place to run in.
 	inside := func(pkg verifier.Package) bool { return within(sel.check.Dir, pkg.Dir) }
-	if path.Clean(sel.check.Dir) != "." && slices.ContainsFunc(p.index.All(sel.needs.Graph).Changed, inside) {
+	if path.Clean(sel.check.Dir) != "." && slices.ContainsFunc(index.All(sel.needs.Graph).Changed, inside) {
 		outside := func(pkg verifier.Package) bool { return !inside(pkg) }
 		sel.scope.Packages = slices.DeleteFunc(slices.Clone(found.Changed), outside)
 		sel.scope.Dependents = slices.DeleteFunc(slices.Clone(found.Dependents), outside)

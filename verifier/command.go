@@ -96,6 +96,9 @@ func (c Command) Needs() Needs {
 	if perModule(t) {
 		needs.Graph = "go"
 	}
+	if needs.Packages || needs.Dependents {
+		needs.GoBuild = c.goBuild()
+	}
 	return needs
 }
 

@@ -129,6 +129,9 @@ type Needs struct {
 
 	// Graph names the only package graph that makes sense to the verifier.
 	Graph string
+
+	// GoBuild is how the verifier builds Go packages, if it is given any.
+	GoBuild GoBuild
 }
 
 // A Scoper is a [Verifier] that reads only part of its [Scope], which spares

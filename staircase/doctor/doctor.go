@@ -226,11 +226,11 @@ func (e *examination) check(c staircase.Check) {
 		needs = scoper.Needs()
 	}
 	if needs.Packages || needs.Dependents {
-		e.packages(c.ID, cmp.Or(c.Graph, needs.Graph))
+		e.packages(c.ID, cmp.Or(c.Graph, needs.Graph), needs.GoBuild)
 	}
 	command, isCommand := c.Verifier.(verifier.Command)
 	switch {
-	case isCommand && !e.onDisk(command.Dir):
+	case isCommand && !e.holds(command.Dir) && !e.onDisk(command.Dir):
 		e.add(Problem{diag.Error, NoMatch, c.ID, "the directory " + command.Dir + " does not exist", ""})
 	case isCommand:
 		e.command(c.ID, command, true)
@@ -242,8 +242,8 @@ func (e *examination) check(c staircase.Check) {
 	}
 }
 
-func (e *examination) packages(check, graph string) {
-	all := e.index.All(graph)
+func (e *examination) packages(check, graph string, b verifier.GoBuild) {
+	all := e.index.For(b).All(graph)
 	switch {
 	case all.Widened != "":
 		e.add(Problem{diag.Warning, Unreliable, "", "every change selects every package, because " + all.Widened, ""})

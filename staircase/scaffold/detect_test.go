@@ -78,7 +78,7 @@ func TestDetect(t *testing.T) {
 		ignored   []string
 		want, not []string
 	}{
-		{name: "plain Go", tree: files{"go.mod": goMod, "a.go": "package a", "README.md": "", "docs/a.md": ""}, ignored: []string{".env"},
+		{name: "plain Go", tree: files{"go.mod": goMod, "a.go": "package a", "README.md": "", "docs/a.md": "", "Makefile": "all: # not golangci-lint"}, ignored: []string{".env"},
 			want: []string{"uses: go-vet", "uses: go-test-dependents", `ignore: ["*.md", "docs/**/*.md"]`, `copy: [".env"]`,
 				"fetch-depth: 0", "checks run --rungs 1,2,3,4 --scope all --guard"},
 			not: []string{"golangci", "-race", "generated"}},

@@ -140,11 +140,14 @@ func (d *Draft) try(ctx context.Context, ws staircase.Workspace, o Options) erro
 	if o.Trial < 0 {
 		return nil
 	}
+	if d.generates() {
+		d.Notes = append(d.Notes, `the generator was not tried, since it writes files; "checks run --rungs 3" runs it`)
+	}
 	s := *c.Staircase
 	s.Triggers = nil
 	for _, rung := range c.Staircase.Rungs {
-		if rung.ID() > 2 || d.Tolerate != "" {
-			break
+		if rung.ID() > 2 || d.Tolerate != "" || len(rung.Checks()) == 0 {
+			continue
 		}
 		limit := cmp.Or(o.Trial, DefaultTrial)
 		s.Rungs = []staircase.Rung{staircase.FixedRung{Number: rung.ID(), Scoped: limit, All: limit, List: rung.Checks()}}
@@ -160,7 +163,7 @@ func (d *Draft) try(ctx context.Context, ws staircase.Workspace, o Options) erro
 func (d *Draft) learn(report staircase.Report) {
 	var failed, slow []string
 	for _, result := range report.Rungs[0].Checks {
-		reason, _, _ := strings.Cut(result.Error, "\n")
+		reason, tail, _ := strings.Cut(result.Error, "\n")
 		switch {
 		case result.Status == staircase.StatusFailed:
 			failed = append(failed, result.ID)
@@ -170,7 +173,7 @@ func (d *Draft) learn(report staircase.Report) {
 		case strings.Contains(reason, "timed out"):
 			slow = append(slow, result.ID)
 		case result.Status == staircase.StatusUnverified:
-			d.Notes = append(d.Notes, result.ID+" could not run: "+reason+"; see checks doctor")
+			d.Notes = append(d.Notes, result.ID+" could not run: "+strings.TrimSpace(reason+" "+text.Head(text.Line(tail), 200)))
 		}
 	}
 	for _, finding := range report.Diagnostics {

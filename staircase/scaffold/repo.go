@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,6 +44,7 @@ func newRepo(ctx context.Context, dir string, tree diff.Tree) (*repo, error) {
 		"{GNUmakefile,Makefile,makefile,justfile,Justfile,Taskfile.yml}", ".pre-commit-config.yaml", "{tox.ini,noxfile.py}") {
 		r.automation += r.read(file) + "\n"
 	}
+	r.automation = regexp.MustCompile(`(?m)(^|\s)#.*`).ReplaceAllString(r.automation, "$1")
 	return r, nil
 }
 

@@ -33,8 +33,8 @@ type goPackage struct {
 	embeds func() []string
 }
 
-func loadGo(t *tree, o Options) *goGraph {
-	g := &goGraph{tree: t, build: buildContext(o.Tags), packages: map[string]*goPackage{}}
+func loadGo(t *tree, b verifier.GoBuild) *goGraph {
+	g := &goGraph{tree: t, build: buildContext(b), packages: map[string]*goPackage{}}
 	g.edges, g.borrow = sync.OnceValue(g.readEdges), sync.OnceValue(g.readBorrowers)
 	g.loadModules()
 	if len(g.modules) == 0 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/verifier"
+	"github.com/stairwell/stairwell/verifier/parser"
 	"github.com/stairwell/stairwell/verifier/scope"
 )
 
@@ -76,11 +77,24 @@ func TestGoSelection(t *testing.T) {
 	})
 }
 
-func TestGoTags(t *testing.T) {
-	stories := []story{{name: "listed", touch: "core/core.go", changed: "core", dependents: ". api tagged"}}
-	tell(t, goTree(), scope.Go, scope.Options{Tags: []string{"special"}}, stories)
+func TestGoBuildSettings(t *testing.T) {
+	x := scope.NewIndex(story{touch: "core/core.go plan9/p_plan9.go"}.change(goTree()), scope.Options{})
+	for _, tc := range []struct {
+		command verifier.Command
+		want    string
+	}{
+		{verifier.Command{Run: "go test {affected_packages}"}, "core . api"},
+		{verifier.Command{Run: "go test -tags other,special {affected_packages}"}, "core . api tagged"},
+		{verifier.Command{Run: `golangci-lint run --build-tags="special" {affected_packages}`}, "core . api tagged"},
+		{verifier.Command{Run: "go test {affected_packages}", Env: []string{"GOFLAGS=-mod=mod -tags=special"}}, "core . api tagged"},
+		{verifier.Command{Run: "GOOS=plan9 go vet {affected_packages}"}, "core plan9 . api"},
+	} {
+		tc.command.Parser = parser.ExitStatus()
+		s := x.For(tc.command.Needs().GoBuild).Affected(scope.Go, true)
+		assert.Equal(t, tc.want, dirs(slices.Concat(s.Changed, s.Dependents)), tc.command.Run)
+	}
 	t.Setenv("GOFLAGS", "-mod=mod -tags=other,special")
-	tell(t, goTree(), scope.Go, scope.Options{}, stories)
+	assert.Contains(t, dirs(indexOf(goTree()).All(scope.Go).Changed), "tagged")
 }
 
 func goWorkspace() files {

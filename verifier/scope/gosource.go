@@ -2,20 +2,26 @@ package scope
 
 import (
 	"bytes"
+	"cmp"
 	"go/build"
 	"go/parser"
 	"go/token"
 	"io"
+	"iter"
 	"os"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stairwell/stairwell/verifier"
 )
 
-func buildContext(tags []string) build.Context {
+func buildContext(b verifier.GoBuild) build.Context {
 	c := build.Default
-	c.BuildTags = slices.Clone(tags)
+	c.GOOS, c.GOARCH = cmp.Or(b.OS, c.GOOS), cmp.Or(b.Arch, c.GOARCH)
+	c.CgoEnabled = c.CgoEnabled && c.GOOS == build.Default.GOOS && c.GOARCH == build.Default.GOARCH
+	c.BuildTags = strings.Split(b.Tags, ",")
 	for _, flag := range strings.Fields(os.Getenv("GOFLAGS")) {
 		if list, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "tags="); ok {
 			c.BuildTags = append(c.BuildTags, strings.Split(list, ",")...)
@@ -142,7 +148,7 @@ func borrows(line string) bool {
 }
 
 // linesWith yields the lines that contain a word, without surrounding space.
-func linesWith(data []byte, word string) func(yield func(string) bool) {
+func linesWith(data []byte, word string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for rest := data; ; {
 			i := bytes.Index(rest, []byte(word))

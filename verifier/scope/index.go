@@ -30,9 +30,6 @@ func Graphs() []string { return []string{Go, NPM, Cargo, Python} }
 // Options configure an [Index]. The zero value reads manifests alone.
 type Options struct {
 	Declared []Declared
-
-	// Tags are Go build tags to satisfy beside those that GOFLAGS names.
-	Tags []string
 }
 
 // A Selection is the packages that a check should cover, sorted by directory.
@@ -56,6 +53,7 @@ type Index struct {
 	declared func() *declaredSet
 	ranks    func() map[node]int
 	files    sync.Map // node -> []string
+	builds   sync.Map // verifier.GoBuild -> *Index
 }
 
 // A graph is one ecosystem's packages, each known by its directory. That
@@ -95,7 +93,7 @@ func NewIndex(c diff.Change, o Options) *Index {
 	t := newTree(c)
 	x := &Index{change: c, tree: t}
 	x.graphs = map[string]func() graph{
-		Go:     sync.OnceValue(func() graph { return loadGo(t, o) }),
+		Go:     sync.OnceValue(func() graph { return loadGo(t, verifier.GoBuild{}) }),
 		NPM:    sync.OnceValue(func() graph { return loadNPM(t) }),
 		Cargo:  sync.OnceValue(func() graph { return loadCargo(t) }),
 		Python: sync.OnceValue(func() graph { return loadPython(t) }),
@@ -103,6 +101,18 @@ func NewIndex(c diff.Change, o Options) *Index {
 	x.declared = sync.OnceValue(func() *declaredSet { return newDeclaredSet(t, o.Declared) })
 	x.ranks = sync.OnceValue(x.rankAll)
 	return x
+}
+
+// For returns the index as a Go tool with these settings sees the packages. The
+// index itself goes by this process's platform, GOOS, GOARCH and GOFLAGS.
+func (x *Index) For(b verifier.GoBuild) *Index {
+	if b == (verifier.GoBuild{}) {
+		return x
+	}
+	other := &Index{change: x.change, tree: x.tree, graphs: maps.Clone(x.graphs), declared: x.declared, ranks: x.ranks}
+	other.graphs[Go] = sync.OnceValue(func() graph { return loadGo(x.tree, b) })
+	kept, _ := x.builds.LoadOrStore(b, other)
+	return kept.(*Index)
 }
 
 // All selects every package of a graph, or of all graphs if the name is "".
