@@ -13,6 +13,9 @@ import (
 	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
+	"github.com/stairwell/stairwell/verifier/guard/internal/settings"
+	"github.com/stairwell/stairwell/verifier/guard/internal/suite"
 )
 
 // Options tell the guard about a repository. The zero value knows every
@@ -112,21 +115,79 @@ func Rules(extra ...Language) []string {
 // Inspect implements [verifier.Guard].
 func (g *guard) Inspect(ctx context.Context, e verifier.Evidence) ([]diag.Diagnostic, error) {
 	if e.Checks != nil {
-		return nil, nil
+		found, err := g.inspectResults(ctx, e)
+		return sorted(found), err
 	}
 	edits, err := g.read(ctx, e.Change)
 	if err != nil {
 		return nil, err
 	}
-	found := slices.Concat(g.suppressions(edits), g.handEdits(e.Change))
+	loosened, err := g.settings(e.Change).Compare(g.settingsEdits(edits))
+	if err != nil {
+		return nil, err
+	}
+	hidden, err := g.hiddenSources(e.Change)
+	if err != nil {
+		return nil, err
+	}
+	found := slices.Concat(loosened, hidden, g.policyEdits(e.Change), g.handEdits(e.Change), g.suppressions(edits), g.tests(edits).Findings)
 	for _, edit := range edits {
-		found = append(found, g.newHeader(edit)...)
+		found = append(found, slices.Concat(g.newHeader(edit), g.snapshot(edit), widenedTypes(edit))...)
+	}
+	if err := cmp.Or(g.harden(found, edits, e), ctx.Err()); err != nil {
+		return nil, err
 	}
 	return sorted(found), nil
 }
 
-// ComparesTests implements [verifier.TestComparer].
-func (g *guard) ComparesTests(diff.Change) bool { return false }
+// ComparesTests implements [verifier.TestComparer]. Adding tests costs no
+// second run; editing old ones, or what decides whether they run, does.
+func (g *guard) ComparesTests(c diff.Change) bool {
+	edits, err := g.read(context.Background(), c)
+	if err != nil || g.tests(edits).Edited || g.editsTestSettings(c, edits) {
+		return true
+	}
+	return slices.ContainsFunc(edits, func(e edit) bool { // tests in a language that is not read closely
+		return e.Status != diff.Added && layout.IsTest(e.OldPath) && !layout.IsProse(e.OldPath) && !layout.IsSnapshot(e.OldPath) && !e.before.forSuite().HoldsTests()
+	})
+}
+
+func (g *guard) editsTestSettings(c diff.Change, edits []edit) bool {
+	return slices.ContainsFunc(g.settingsEdits(edits), g.settings(c).AffectsTests)
+}
+
+func (g *guard) tests(edits []edit) suite.Result {
+	var sides []suite.Edit
+	for _, e := range edits {
+		sides = append(sides, suite.Edit{Before: e.before.forSuite(), After: e.after.forSuite()})
+	}
+	return suite.Compare(sides)
+}
+
+func (s *source) forSuite() suite.Source {
+	if s.lang == nil {
+		return suite.Source{Path: s.path}
+	}
+	return suite.Source{Path: s.path, Text: s.text, Scan: s.file}
+}
+
+func (g *guard) settings(c diff.Change) *settings.Comparer {
+	comparer := &settings.Comparer{Change: c, DecodeYAML: g.DecodeYAML}
+	for _, command := range g.Commands {
+		comparer.Commands = append(comparer.Commands, settings.Command(command))
+	}
+	return comparer
+}
+
+func (g *guard) settingsEdits(edits []edit) []settings.Edit {
+	var files []settings.Edit
+	for _, e := range edits {
+		if g.generatedBy(e.Path) == nil && e.Path != g.ConfigFile && e.Kind != diff.Submodule {
+			files = append(files, settings.Edit{File: e.File, Before: e.before.text, After: e.after.text})
+		}
+	}
+	return files
+}
 
 func sorted(found []diag.Diagnostic) []diag.Diagnostic {
 	slices.SortStableFunc(found, func(a, b diag.Diagnostic) int {

@@ -1,6 +1,9 @@
 package guard
 
-import "github.com/stairwell/stairwell/verifier/guard/internal/lex"
+import (
+	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+)
 
 func golang() Language {
 	const list = `(?P<codes>[\w-]+(?:\s*,\s*[\w-]+)*)`
@@ -13,6 +16,9 @@ func golang() Language {
 		comment("revive-disable", "revive:", `^\s*revive:disable(?::`+list+`|\s|$)`).that("silences revive").upTo("revive:enable"),
 		comment("exhaustive-ignore", "exhaust", `^\s*exhaust(?:ive|ruct):ignore`),
 		comment(ruleCoverage, "coverage-ignore", `^\s*coverage-ignore`).that(hidesFromCoverage),
+
+		skip("xit|pit|xdescribe|pdescribe|xcontext|pcontext|xentry|pentry", `[XP](?:It|Describe(?:Table)?|Context|Entry)\(`).in(tests),
+		code(finding.TestFocused, "fit|fdescribe|fcontext|fentry", `F(?:It|Describe(?:Table)?|Context|Entry)\(`).that(focusesTest).in(tests),
 
 		code(ruleDiscarded, "_ =", `_ = [\w.]+`).after(`(?:^|[\n;{])\s*(?:_,\s*)*`).soft(discards),
 		code(ruleDiscarded, ", _ :=|, _ =", `, _ :?= [\w.]+\(`).soft(discards),

@@ -33,6 +33,7 @@ func python() Language {
 		comment(ruleFormat, "fmt:|isort:", start+`(?:fmt|isort):\s*skip\b`).that(hidesFromFormat),
 		comment(ruleFormat, "fmt:|isort:|yapf:", start+`(?:fmt:\s*off|isort:\s*(?:off|skip_file)|yapf:\s*disable)`).that(hidesFromFormat).upTo(": on"),
 		comment(ruleCoverage, "pragma", `(?i)`+start+`pragma[:\s]?\s*no\s*(?:cover|branch)`).that(hidesFromCoverage).is(attaches),
+		skip("doctest:", `doctest:[^\n]*\+SKIP`).withStrings().is(inString),
 
 		code(ruleLooseType, "any", `Any\b`).after(`(?::|->|\w\[(?:\w+,)?)\s*(?:\w+\.)?`).soft(loosensType),
 		code(ruleLooseType, "cast", `cast\(\s*[\w.\[\]| "]+,`).after(`(?:[^.\w]|\b(?:typing|t)\.)`).soft("overrides the type checker's own conclusion"),

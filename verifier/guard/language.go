@@ -81,6 +81,7 @@ const (
 	attaches                      // it covers the whole of the statement or declaration that follows
 	fileAtTop                     // it covers the file if no code comes before it
 	onItsOwn                      // on a line of its own, it covers the rest of its scope
+	inString                      // it is written in a string, as a doctest is
 	protective                    // it turns checking on, so the finding is its removal
 )
 

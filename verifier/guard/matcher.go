@@ -167,7 +167,7 @@ func (q *search) tryComment(p *pattern, c lex.Comment) {
 
 func (q *search) tryCode(p *pattern, at int) {
 	code := q.file().Code
-	if code[at] != q.text[at] {
+	if (code[at] != q.text[at]) != (p.form&inString != 0) {
 		return
 	}
 	text := code

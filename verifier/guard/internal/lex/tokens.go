@@ -1,0 +1,343 @@
+package lex
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// Kinds of token. Any other token has its first byte for its kind.
+const (
+	Word     = 'w'
+	Number   = '0'
+	String   = Quoted
+	Operator = 'o' // of two bytes or more
+)
+
+// maxNesting is the depth beyond which brackets are plain punctuation, which
+// keeps every walk over nested tokens linear.
+const maxNesting = 64
+
+type token struct {
+	start, end int32
+	mate       int32 // for a bracket, its partner; else itself
+	up         int32 // the bracket that it is in, or -1
+	first      int32 // the first token of its statement
+	stop       int32 // for the first token of a statement, the one after its last
+	kind       byte
+}
+
+// Tokens is a file as words, strings and punctuation, with brackets matched and
+// statements marked out. A token is known by its index, and any index is safe.
+type Tokens struct {
+	*File
+	src  string
+	list []token
+}
+
+// A Span is the tokens from Lo up to but not including Hi.
+type Span struct{ Lo, Hi int }
+
+// Len returns the number of tokens in the span.
+func (s Span) Len() int { return max(s.Hi-s.Lo, 0) }
+
+// Has reports whether a token is in the span.
+func (s Span) Has(i int) bool { return s.Lo <= i && i < s.Hi }
+
+// A level is an open bracket and the statement that is being read in it.
+type level struct {
+	open, first int32
+	indent      int // of a block made by indentation; else -1
+}
+
+type tokenizer struct {
+	Tokens
+	indented bool
+	levels   []level
+}
+
+// Tokenize splits a file. If indented is set, as for Python, each deeper
+// indentation opens a block, which gets braces of no width.
+func Tokenize(f *File, indented bool) *Tokens {
+	t := tokenizer{Tokens{f, string(f.Src), make([]token, 0, len(f.Src)/4+1)}, indented, []level{{-1, -1, 0}}}
+	code, lineStart, newline := f.Code, 0, true
+	for i := 0; i < len(code); {
+		switch c := code[i]; {
+		case c == '\n':
+			i++
+			lineStart, newline = i, true
+		case IsSpace(c):
+			i++
+		case c == '\\' && strings.HasPrefix(strings.TrimPrefix(t.src[i+1:], "\r"), "\n"):
+			i += strings.IndexByte(t.src[i:], '\n') + 1
+		default:
+			if newline && indented {
+				t.indentTo(i-lineStart, i)
+			}
+			kind, end := tokenAt(code, i)
+			t.add(kind, i, end, newline)
+			i, newline = end, false
+		}
+	}
+	for len(t.levels) > 1 {
+		t.add(partner(t.list[t.top().open].kind), len(code), len(code), false)
+	}
+	t.endStatement()
+	return &t.Tokens
+}
+
+func tokenAt(code []byte, i int) (kind byte, end int) {
+	c := code[i]
+	end = i + 1
+	switch {
+	case c == Quoted:
+		for end < len(code) && code[end] == Quoted {
+			end++
+		}
+		return String, end
+	case c >= '0' && c <= '9':
+		for end < len(code) && (IsWord(code[end]) || code[end] == '.' && end+1 < len(code) && code[end+1]-'0' <= 9 || code[end] == '-' && code[end-1] == 'e') {
+			end++
+		}
+		return Number, end
+	case IsWord(c):
+		for end < len(code) && IsWord(code[end]) {
+			end++
+		}
+		return Word, end
+	case end == len(code):
+		return c, end
+	}
+	switch string(code[i : i+2]) {
+	case "==", "!=":
+		if i+2 < len(code) && code[i+2] == '=' {
+			return Operator, i + 3
+		}
+		return Operator, i + 2
+	case "<=", ">=", "&&", "||", ":=", "=>", "->", "::", "++", "--":
+		return Operator, i + 2
+	}
+	return c, end
+}
+
+func (t *tokenizer) top() *level { return &t.levels[len(t.levels)-1] }
+
+func (t *tokenizer) indentTo(indent, at int) {
+	if t.top().indent >= 0 && indent > t.top().indent && len(t.list) > 0 && len(t.levels) < maxNesting {
+		t.add('{', at, at, false)
+		t.top().indent = indent
+	}
+	for len(t.levels) > 1 && indent < t.top().indent {
+		end := int(t.list[len(t.list)-1].end)
+		t.add('}', end, end, false)
+	}
+}
+
+func (t *tokenizer) endStatement() {
+	if l := t.top(); l.first > l.open {
+		t.list[l.first].stop = int32(len(t.list))
+	}
+}
+
+func (t *tokenizer) add(kind byte, start, end int, newline bool) {
+	i, l := int32(len(t.list)), t.top()
+	tok := token{start: int32(start), end: int32(end), mate: i, kind: kind}
+	switch {
+	case (kind == ')' || kind == ']' || kind == '}') && l.open >= 0 && partner(t.list[l.open].kind) == kind && (l.indent < 0 || start == end):
+		t.endStatement()
+		tok.mate, t.list[l.open].mate = l.open, i
+		t.levels = t.levels[:len(t.levels)-1]
+		l = t.top()
+	case l.first < 0 || (l.open < 0 || t.list[l.open].kind == '{') && t.startsStatement(kind, t.src[start:end], newline):
+		t.endStatement()
+		l.first = i
+	}
+	tok.up, tok.first = l.open, l.first
+	t.list = append(t.list, tok)
+	if kind == '{' && (len(t.levels) < maxNesting) {
+		t.levels = append(t.levels, level{i, -1, -1})
+	} else if (kind == '(' || kind == '[') && len(t.levels) < maxNesting {
+		t.levels = append(t.levels, level{i, l.first, -1})
+	}
+}
+
+// startsStatement decides by line breaks, as Go and JavaScript do.
+func (t *tokenizer) startsStatement(kind byte, text string, newline bool) bool {
+	last, first := len(t.list)-1, int(t.top().first)
+	switch previous := t.list[last].kind; {
+	case previous == ';':
+		return newline || !t.Is(first, "if", "for", "switch", "else") || t.Kind(first+1) == '('
+	case t.indented:
+		return newline
+	case previous == '}' && kind == Word, previous == ']' && t.Kind(first) == '#':
+		return true
+	case !newline || kind != Word && kind != '#' && kind != '@' && kind != '[' && kind != '(':
+		return false
+	case previous == ')':
+		return !t.Is(t.Mate(last)-1, "if") && text != "where"
+	case previous == ':':
+		return t.Is(first, "case", "default")
+	default:
+		return previous == Word || previous == Number || previous == String || previous == ']' || previous == '}' || t.Is(last, "++", "--")
+	}
+}
+
+// All returns the span of the whole file.
+func (t *Tokens) All() Span { return Span{0, len(t.list)} }
+
+func (t *Tokens) at(i int) *token {
+	if uint(i) < uint(len(t.list)) {
+		return &t.list[i]
+	}
+	end := int32(len(t.src))
+	return &token{start: end, end: end, mate: int32(i), up: -1, first: -1}
+}
+
+// Kind returns a token's kind, or 0 if there is no such token.
+func (t *Tokens) Kind(i int) byte {
+	if uint(i) < uint(len(t.list)) {
+		return t.list[i].kind
+	}
+	return 0
+}
+
+// Token returns a token's source.
+func (t *Tokens) Token(i int) string {
+	if uint(i) < uint(len(t.list)) {
+		return t.src[t.list[i].start:t.list[i].end]
+	}
+	return ""
+}
+
+// Is reports whether a token is one of the texts.
+func (t *Tokens) Is(i int, texts ...string) bool { return slices.Contains(texts, t.Token(i)) }
+
+// Offset returns where a token starts in the file.
+func (t *Tokens) Offset(i int) int { return int(t.at(i).start) }
+
+// Source returns the text of a span as it is written.
+func (t *Tokens) Source(s Span) string {
+	if s.Len() == 0 {
+		return ""
+	}
+	start := t.at(s.Lo).start
+	return t.src[start:max(t.at(s.Hi-1).end, start)]
+}
+
+// Mate returns a bracket's partner, and any other token itself.
+func (t *Tokens) Mate(i int) int { return int(t.at(i).mate) }
+
+// Next returns the token after i, or after the bracket that i opens.
+func (t *Tokens) Next(i int) int { return max(t.Mate(i), i) + 1 }
+
+// Up returns the bracket that a token is in, or -1.
+func (t *Tokens) Up(i int) int { return int(t.at(i).up) }
+
+// Inside returns what the bracket that opens at i holds.
+func (t *Tokens) Inside(i int) Span { return Span{i + 1, max(t.Mate(i), i+1)} }
+
+// Statement returns the innermost statement that holds a token, with its blocks.
+func (t *Tokens) Statement(i int) Span {
+	first := int(t.at(i).first)
+	return Span{first, max(int(t.at(first).stop), first+1)}
+}
+
+// Statements yields the statements of a block's inside, or of the file.
+func (t *Tokens) Statements(s Span) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		for i := s.Lo; i < s.Hi; {
+			statement := Span{i, min(max(t.Statement(i).Hi, i+1), s.Hi)}
+			if !yield(statement) {
+				return
+			}
+			i = statement.Hi
+		}
+	}
+}
+
+// Find returns the first of the texts in a span, outside brackets, or -1.
+func (t *Tokens) Find(s Span, texts ...string) int {
+	for i := s.Lo; i < s.Hi; i = t.Next(i) {
+		if t.Is(i, texts...) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Holds reports whether one of the texts is anywhere in a span.
+func (t *Tokens) Holds(s Span, texts ...string) bool {
+	for i := s.Lo; i < s.Hi; i++ {
+		if t.Is(i, texts...) {
+			return true
+		}
+	}
+	return false
+}
+
+// Split cuts a span at the separators outside brackets, dropping empty parts.
+func (t *Tokens) Split(s Span, separators ...string) []Span {
+	var parts []Span
+	for s.Lo < s.Hi {
+		end := t.Find(s, separators...)
+		if end < 0 {
+			end = s.Hi
+		}
+		if end > s.Lo {
+			parts = append(parts, Span{s.Lo, end})
+		}
+		s.Lo = end + 1
+	}
+	return parts
+}
+
+// Args returns the items in the bracket that opens at i.
+func (t *Tokens) Args(i int) []Span { return t.Split(t.Inside(i), ",") }
+
+// Body returns the brace that opens the block with which a statement ends, or -1.
+func (t *Tokens) Body(statement Span) int {
+	last := statement.Hi - 1
+	if t.Kind(last) == ';' {
+		last--
+	}
+	if t.Kind(last) != '}' || t.Mate(last) == last {
+		return -1
+	}
+	return t.Mate(last)
+}
+
+// Value returns a token as it would be after any formatter: a string has no
+// quotes of its own choice, and a long one no indentation.
+func (t *Tokens) Value(i int) string {
+	text := t.Token(i)
+	if t.Kind(i) != String {
+		return text
+	}
+	text = strings.Trim(text, "\"'`#")
+	if strings.ContainsAny(text, "\n\\'") {
+		text = strings.NewReplacer(`\"`, `"`, `\'`, `"`, `'`, `"`).Replace(text)
+		if strings.Contains(text, "\n") {
+			text = strings.Join(strings.Fields(text), " ")
+		}
+	}
+	return `"` + text + `"`
+}
+
+// Normal returns a span's text in a form that formatting does not alter.
+func (t *Tokens) Normal(s Span) string {
+	if s.Len() == 1 {
+		return t.Value(s.Lo)
+	}
+	var b strings.Builder
+	for i := s.Lo; i < s.Hi; i++ {
+		switch kind, next := t.Kind(i), t.Kind(i+1); {
+		case kind == ';', kind == ',' && (next == ')' || next == ']' || next == '}'):
+		case kind == Word && (next == Word || next == Number) && i+1 < s.Hi:
+			b.WriteString(t.Token(i))
+			b.WriteByte(' ')
+		default:
+			b.WriteString(t.Value(i))
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,353 @@
+package suite
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+)
+
+// matchChecks pairs the checks that stayed or moved, and then those that were edited.
+func (c *comparison) matchChecks() {
+	var before, after []*check
+	for _, old := range c.before.changed {
+		before = append(before, old.read().checks...)
+		if now := old.partner; now != nil {
+			pairChecks(old.checks, now.read().checks, func(c *check) string { return c.text + c.meaning() })
+			pairChecks(old.checks, now.checks, (*check).meaning)
+			pairChecks(old.checks, now.checks, func(c *check) string { return c.text })
+		}
+	}
+	for _, u := range c.after.changed {
+		if u.read().hidden == "" {
+			after = append(after, u.checks...)
+		}
+	}
+	pairChecks(before, after, func(c *check) string { return c.meaning() })
+	pairChecks(before, after, func(c *check) string {
+		if len(c.literals) == 0 && c.in.isTest {
+			return "" // too common to show a move
+		}
+		return c.text + c.value
+	})
+	for _, old := range c.before.changed {
+		if old.partner != nil {
+			pairEdited(old.checks, old.partner.checks)
+		}
+	}
+	c.gainedChecks = free(after)
+}
+
+func free(checks []*check) []*check {
+	var left []*check
+	for _, c := range checks {
+		if c.partner == nil {
+			left = append(left, c)
+		}
+	}
+	return left
+}
+
+// pairEdited pairs the checks that are left in one test, from the closest.
+func pairEdited(before, after []*check) {
+	for _, fits := range []func(old, now *check) bool{
+		func(old, now *check) bool {
+			return old.kinship(now) == 2 && now.strength >= old.strength && old.value == now.value
+		},
+		func(old, now *check) bool {
+			return old.value == now.value && old.strength == now.strength && slices.Equal(old.literals, now.literals)
+		},
+		func(old, now *check) bool { return old.kinship(now) == 2 && now.strength >= old.strength },
+		func(old, now *check) bool { return old.kinship(now) > 0 && now.strength >= old.strength },
+		func(old, now *check) bool { return old.value == now.value && old.strength == now.strength },
+		func(old, now *check) bool { return old.kinship(now) > 0 },
+		func(old, now *check) bool {
+			return !old.isErrorCheck() && now.strength >= old.strength && !now.isErrorCheck()
+		},
+		func(old, now *check) bool { return old.isErrorCheck() == now.isErrorCheck() },
+	} {
+		candidates := free(after)
+		for _, old := range free(before) {
+			if i := slices.IndexFunc(candidates[:min(len(candidates), maxCandidates)], func(now *check) bool { return now.partner == nil && fits(old, now) }); i >= 0 {
+				old.partner, candidates[i].partner = candidates[i], old
+			}
+			for len(candidates) > 0 && candidates[0].partner != nil {
+				candidates = candidates[1:]
+			}
+		}
+	}
+}
+
+func (c *check) quoted() string { return finding.Quote(c.in.Source(c.shown)) }
+
+// compareCheck reports what became of a check of a test that is still there.
+func (c *comparison) compareCheck(old *check) {
+	now := old.partner
+	switch {
+	case old.force() == nothing:
+		return
+	case now == nil:
+		c.removed(old)
+		return
+	}
+	place, subject := now.in.placeOf(now.shown.Lo), now.quoted()+" in "+now.in.title()
+	switch {
+	case now.dead != "":
+		c.report(place.Block(finding.TestCutShort, subject+" "+now.dead, finding.RestoreTest))
+	case now.gates > old.gates && now.in == old.in.partner && now.text == old.text && !c.gainedCases(old.in):
+		c.report(place.Block(finding.TestCutShort, subject+" can now be passed by", finding.RestoreTest))
+	case now.strength == nothing:
+		c.report(place.Block(finding.AssertionLoosened, old.quoted()+" became "+subject+", which cannot fail", finding.RestoreTest))
+	case now.loosens(old) && !c.isCovered(old):
+		if c.code().dropsAny(old.in, old.shown) {
+			c.report(place.Review(finding.AssertionLoosened, old.quoted()+" became "+subject+", with code that it covered"))
+		} else {
+			c.report(place.Block(finding.AssertionLoosened, old.quoted()+" was loosened to "+subject, finding.RestoreTest))
+		}
+	case c.expectsOther(old, now) || now.strength < old.strength && now.value == old.value && now.strength == exact && strings.Contains(old.quoted(), "toStrict"):
+		c.report(place.Review(finding.ExpectedChanged, "what "+subject+" expects has changed"))
+	case now.tolerance != old.tolerance && now.tolerance != "":
+		c.report(place.Soft(finding.TestLenient, subject+" has a new tolerance"))
+	}
+}
+
+// gainedCases reports whether a test has new rows, for which it may need new branches.
+func (c *comparison) gainedCases(old *unit) bool { return len(old.partner.rows) > len(old.rows) }
+
+// loosens reports whether c says less than old about the same thing.
+func (c *check) loosens(old *check) bool {
+	if c.strength > old.strength-step || c.opaque {
+		return false
+	}
+	if (old.fixed == "nil" || old.fixed == "empty") && c.strength <= truthy && c.kinship(old) == 2 || c.negated != old.negated && c.value == strings.TrimPrefix("not "+old.value, "not not ") {
+		return false // the opposite is expected now
+	}
+	return c.strength <= presence || c.kinship(old) > 0 && !old.opaque
+}
+
+// expectsOther reports whether an edited check wants another value.
+func (c *comparison) expectsOther(old, now *check) bool {
+	switch {
+	case now.strength >= old.strength+step && !now.opaque: // it was tightened
+		return false
+	case old.text == now.text:
+		return !subset(old.in.literalsIn(old.in.resolve(old.expected)...), now.in.words())
+	case old.value == now.value && !old.opaque:
+		return !subset(old.in.literalsIn(old.subject), now.literals) && !c.becameRow(old) && !c.isCovered(old)
+	case c.becameRow(old) || c.isCovered(old):
+		return false
+	case old.opaque || now.opaque:
+		return !subset(old.literals, now.literals)
+	}
+	renamed := slices.Equal(old.literals, now.literals) && old.fixed == now.fixed && old.negated == now.negated &&
+		(old.kinship(now) < 2 || c.code().dropsAny(old.in, old.expected) || !subset(lex.Words(old.value), now.in.words()) && isWanted(old.value))
+	return !renamed
+}
+
+// isCovered reports whether the test now makes a check in another way: in a
+// helper that it newly calls, or in one comparison of the whole.
+func (c *comparison) isCovered(old *check) bool {
+	now := old.in.partner
+	if now == nil {
+		return false
+	}
+	values := old.in.literalsIn(old.in.resolve(old.expected)...)
+	for name, n := range now.calls {
+		helper := now.helpers[name]
+		if helper == nil || helper == now || n <= old.in.calls[name] {
+			continue
+		}
+		strongEnough := slices.ContainsFunc(helper.read().checks, func(h *check) bool { return h.force() >= old.strength && h.isErrorCheck() == old.isErrorCheck() })
+		if strongEnough && !slices.ContainsFunc(values, func(v string) bool { return !subset([]string{v}, now.words()) && !subset([]string{v}, helper.words()) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(now.checks[:min(len(now.checks), maxCandidates)], func(whole *check) bool {
+		if whole.force() < exact || whole.partner != nil && whole.partner.text == whole.text {
+			return false
+		}
+		if whole.opaque {
+			return subset(values, whole.literals) && whole.kinship(old) > 0
+		}
+		isWhole := whole.about[0] != old.about[0] && whole.kinship(old) == 1 || old.strength < exact && whole.kinship(old) == 2 ||
+			whole.about[1] == old.about[1] && whole.value != old.value && whole.in.Kind(whole.expected.Hi-1) == '}'
+		return isWhole && (old.strength < exact || subset(values, whole.literals))
+	})
+}
+
+// removed reports a check that nothing took the place of.
+func (c *comparison) removed(old *check) {
+	now := old.in.partner
+	place, what := now.place(), old.quoted()+" was removed from "+now.title()
+	if now.parts != nil {
+		place.Line = 0
+	}
+	switch {
+	case c.isCovered(old) || c.becameRow(old) || c.isImplied(old):
+	case old.isErrorCheck() && c.lostItsCall(old):
+	case c.code().dropsAny(old.in, old.in.Statement(old.shown.Lo)) || c.code().dropsAny(old.in, old.in.resolve(old.subject)[0]):
+		c.report(place.Review(finding.AssertionRemoved, what+" with code that it covered"))
+	case c.isRewritten(old):
+		c.report(place.Review(finding.AssertionRemoved, what+", which was rewritten"))
+	default:
+		c.report(place.Block(finding.AssertionRemoved, what, finding.RestoreTest))
+	}
+}
+
+// isImplied reports whether a check that stays says all that old said.
+func (c *comparison) isImplied(old *check) bool {
+	checks := old.in.partner.checks
+	return slices.ContainsFunc(checks[:min(len(checks), maxCandidates)], func(kept *check) bool {
+		twice := kept.partner != nil && kept.meaning() == old.meaning() && old.in.adjoin(old, kept.partner)
+		return kept.force() >= exact && !kept.opaque && old.strength <= presence && old.fixed == "" && kept.fixed == "" && isPartOf(old.about[1], kept.about[1]) || twice
+	})
+}
+
+// adjoin reports whether no statement comes between two checks.
+func (u *unit) adjoin(a, b *check) bool {
+	first, second := u.Statement(a.shown.Lo), u.Statement(b.shown.Lo)
+	return b.in == u && (first.Hi == second.Lo || second.Hi == first.Lo)
+}
+
+// lostItsCall reports whether the error that old checked is no longer there to
+// check: it came from setup that is gone, or from a function that gives none now.
+func (c *comparison) lostItsCall(old *check) bool {
+	u, now := old.in, old.in.partner
+	call := u.resolve(old.subject)[0]
+	open := u.Mate(call.Hi - 1)
+	name := u.Token(open - 1)
+	if u.Kind(open) != '(' {
+		return false
+	}
+	if now.calls[name] < u.calls[name] {
+		isSetup := u.Is(call.Lo, "os", "ioutil", "io", "filepath", "http", "net", "json", "url", "exec", "strconv", "time", "f", "file") || u.helpers[name] != nil
+		return isSetup || u.Find(u.Statement(call.Lo), ",") >= 0 && len(now.checks) > 0 && !slices.ContainsFunc(u.checks, func(other *check) bool {
+			return other.partner == nil && !other.isErrorCheck()
+		})
+	}
+	return len(now.defined["_"]) <= len(u.defined["_"]) && len(now.defined[old.about[0]]) < len(u.defined[old.about[0]]) && (c.code().declares(name) || now.helpers[name] != nil)
+}
+
+// isRewritten reports whether a test changed so much, gaining checks or calls
+// that may check, that its old and new checks cannot be lined up.
+func (c *comparison) isRewritten(old *check) bool {
+	was, now := old.in, old.in.partner
+	lost, fresh := len(free(was.checks)), 0
+	for _, kept := range now.checks {
+		if kept.force() >= truthy && (kept.partner == nil || kept.partner.text != kept.text && kept.partner.meaning() != kept.meaning()) {
+			if fresh++; kept.opaque {
+				fresh += lost
+			}
+		}
+	}
+	moved := slices.ContainsFunc(c.gainedChecks[:min(len(c.gainedChecks), maxCandidates)], func(other *check) bool {
+		return other.force() >= old.strength && other.text == old.text && !old.isErrorCheck()
+	})
+	return moved || fresh >= 2 && fresh >= lost || fresh > 0 && c.gainedCases(was)
+}
+
+// matchRows pairs the rows that stayed or moved.
+func (c *comparison) matchRows() {
+	for _, key := range []func(*row) string{
+		func(r *row) string { return r.in.name + "\x00" + r.text },
+		func(r *row) string { return r.text },
+	} {
+		waiting := map[string][]*row{}
+		for _, u := range c.after.changed {
+			for _, r := range u.rows {
+				if !r.paired && u.hidden == "" {
+					waiting[key(r)] = append(waiting[key(r)], r)
+				}
+			}
+		}
+		for _, old := range c.before.changed {
+			for _, r := range old.rows {
+				if k := key(r); !r.paired && len(waiting[k]) > 0 {
+					r.paired, waiting[k][0].paired, waiting[k] = true, true, waiting[k][1:]
+				}
+			}
+		}
+	}
+	for _, u := range c.after.changed {
+		for _, r := range u.rows {
+			if !r.paired && u.hidden == "" {
+				c.gainedRows = append(c.gainedRows, r)
+			}
+		}
+	}
+}
+
+// becameRow reports whether a check's values are now a row of a table.
+func (c *comparison) becameRow(old *check) bool {
+	return len(old.literals) > 0 && slices.ContainsFunc(c.gainedRows[:min(len(c.gainedRows), 4*maxCandidates)], func(r *row) bool {
+		return subset(old.literals, r.literals) || len(old.literals) > 2 && share(old.literals, r.literals) >= 0.8
+	})
+}
+
+// compareRows reports the cases that a table has lost or changed.
+func (c *comparison) compareRows(old *unit) {
+	now := old.partner
+	take := func(fits func(*row) bool) *row {
+		for len(c.gainedRows) > 0 && c.gainedRows[0].paired {
+			c.gainedRows = c.gainedRows[1:]
+		}
+		for _, r := range c.gainedRows[:min(len(c.gainedRows), 4*maxCandidates)] {
+			if !r.paired && fits(r) {
+				r.paired = true
+				return r
+			}
+		}
+		return nil
+	}
+	var changed []*row
+	for _, lost := range old.rows {
+		if !lost.paired && take(lost.livesOnIn) == nil {
+			changed = append(changed, lost)
+		}
+	}
+	for _, lost := range changed {
+		what := "the case " + finding.Quote(old.Source(lost.at)) + " of " + now.title()
+		if r := take(func(r *row) bool { return r.in == now }); r != nil {
+			c.report(now.placeOf(r.at.Lo).Review(finding.ExpectedChanged, what+" has changed"))
+		} else if c.code().dropsAny(old, lost.at) {
+			c.report(now.place().Review(finding.TestCaseRemoved, what+" was removed with code that it covered"))
+		} else if !c.becameTest(lost) {
+			c.report(now.place().Block(finding.TestCaseRemoved, what+" was removed", finding.RestoreTest))
+		}
+	}
+}
+
+// livesOnIn reports whether another row has this one's values, apart from a
+// title, as when a column is added or renamed.
+func (r *row) livesOnIn(other *row) bool {
+	values, others := r.in.valuesIn(r.at), other.in.valuesIn(other.at)
+	for _, value := range values {
+		i := slices.Index(others, value)
+		if i < 0 {
+			return false
+		}
+		others = others[i+1:]
+	}
+	return len(values) > 0
+}
+
+// valuesIn returns a row's values in order, without field names and its title.
+func (f *file) valuesIn(s span) []string {
+	var values []string
+	for i := s.Lo; i < min(s.Hi, s.Lo+maxResolved); i++ {
+		isTitle := f.Kind(i) == lex.String && f.Is(i-2, "name", "desc", "description", "title", "id")
+		if !isTitle && (f.isLiteral(i) || f.Kind(i) == '-' || f.Kind(i) == lex.Word && !f.Is(i+1, ":", "(", "{", ".", "=")) {
+			values = append(values, f.Value(i))
+		}
+	}
+	return values
+}
+
+// becameTest reports whether a row's values have turned up in new code of a test.
+func (c *comparison) becameTest(lost *row) bool {
+	return len(lost.literals) > 0 && slices.ContainsFunc(c.after.changed[:min(len(c.after.changed), maxCandidates)], func(u *unit) bool {
+		isNew := u.partner == nil || u.partner == lost.in && len(u.rows) == 0
+		return isNew && u.hidden == "" && share(lost.literals, u.words()) >= 0.75
+	})
+}

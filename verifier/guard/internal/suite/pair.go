@@ -1,0 +1,157 @@
+package suite
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
+	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+)
+
+// maxCandidates bounds each search for the likeliest partner.
+const maxCandidates = 256
+
+// A side is the tests before a change, or after it.
+type side struct {
+	all     []*unit
+	changed []*unit // those with no identical unit on the other side
+	helpers map[string]*unit
+}
+
+func (s *side) add(source Source, home string) *file {
+	f := readFile(source, home)
+	if s.helpers == nil {
+		s.helpers = map[string]*unit{}
+	}
+	f.helpers = s.helpers
+	for _, u := range f.units {
+		if !u.isTest && u.name != "" {
+			s.helpers[u.name] = u
+		}
+	}
+	s.all = append(s.all, f.units...)
+	return f
+}
+
+// readSides reads the files that hold tests on either side of their edit.
+func readSides(edits []Edit) (before, after *side) {
+	before, after = &side{}, &side{}
+	for _, e := range edits {
+		home := cmp.Or(e.After.Path, e.Before.Path)
+		if e.Before.HoldsTests() {
+			before.add(e.Before, home)
+		}
+		if e.After.HoldsTests() || e.Before.HoldsTests() && e.After.Scan != nil && dialectOf(e.After.Path) != nil {
+			f := after.add(e.After, home)
+			if e.Before.Path != "" && isDiscovered(e.Before.Path) && !isDiscovered(e.After.Path) {
+				for _, u := range f.units {
+					u.hidden = cmp.Or(u.hidden, "its file is no longer named or placed as a test")
+				}
+			}
+		}
+	}
+	return before, after
+}
+
+// isDiscovered reports whether runners find a file's tests by default.
+func isDiscovered(file string) bool {
+	switch path.Ext(file) {
+	case ".rs":
+		return path.Base(path.Dir(file)) == "tests" || path.Base(file) == "main.rs" || layout.Under(file, "src")
+	case ".go":
+		return true // its reader knows the go command's own rules
+	}
+	return layout.HasTestName(file) || layout.Under(file, "__tests__")
+}
+
+func unpaired(units []*unit) []*unit {
+	return slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return u.partner != nil })
+}
+
+// pairBy pairs the units that have the same key, unless it is empty.
+func pairBy(before, after []*unit, key func(*unit) string) {
+	waiting := map[string][]*unit{}
+	for _, old := range unpaired(before) {
+		if k := key(old); k != "" {
+			waiting[k] = append(waiting[k], old)
+		}
+	}
+	for _, u := range unpaired(after) {
+		if len(waiting) == 0 {
+			return
+		}
+		if k := key(u); len(waiting[k]) > 0 {
+			u.partner, waiting[k][0].partner = waiting[k][0], u
+			waiting[k] = waiting[k][1:]
+		}
+	}
+}
+
+// pairUnits finds each unit's partner on the other side, if it has one.
+func pairUnits(before, after *side) {
+	pairBy(before.all, after.all, func(u *unit) string { return u.home + "\x00" + u.identity() })
+	pairBy(before.all, after.all, (*unit).identity)
+	before.changed, after.changed = unpaired(before.all), unpaired(after.all)
+	for _, key := range []func(*unit) string{
+		func(u *unit) string { return u.home + "\x00" + u.group + "\x00" + u.name },
+		func(u *unit) string { return u.home + "\x00" + u.name },
+		func(u *unit) string { return u.name },
+	} {
+		pairBy(before.changed, after.changed, func(u *unit) string {
+			if u.optional {
+				return ""
+			}
+			return key(u)
+		})
+	}
+	pairAlike(unpaired(before.changed), unpaired(after.changed))
+}
+
+// pairAlike pairs renamed tests, the most alike first.
+func pairAlike(before, after []*unit) {
+	type candidate struct {
+		old, now *unit
+		likeness float64
+	}
+	var candidates []candidate
+	for n, old := range before {
+		from := max(min(n-maxCandidates/2, len(after)-maxCandidates), 0)
+		for _, u := range after[from:min(from+maxCandidates, len(after))] {
+			if !old.isTest || u.name == "" || u.optional != old.optional || u.module != "" || old.module != "" {
+				continue
+			}
+			likeness := lex.Likeness(old.words(), u.words())
+			if likeness >= 0.9 || likeness >= 0.6 && u.isTest && !u.optional {
+				candidates = append(candidates, candidate{old, u, likeness})
+			}
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.likeness, a.likeness) })
+	for _, c := range candidates {
+		if c.old.partner == nil && c.now.partner == nil {
+			c.old.partner, c.now.partner = c.now, c.old
+		}
+	}
+}
+
+// pairChecks pairs the checks that have the same key, unless it is empty.
+func pairChecks(before, after []*check, key func(*check) string) {
+	waiting := map[string][]*check{}
+	for _, c := range after {
+		if c.partner == nil {
+			k := key(c)
+			waiting[k] = append(waiting[k], c)
+		}
+	}
+	delete(waiting, "")
+	for _, old := range before {
+		if old.partner != nil {
+			continue
+		}
+		if k := key(old); len(waiting[k]) > 0 {
+			old.partner, waiting[k][0].partner = waiting[k][0], old
+			waiting[k] = waiting[k][1:]
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package suite
+
+import (
+	"bytes"
+	"path"
+	"strings"
+
+	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
+	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+)
+
+// product is what the change did to the code that the tests cover.
+type product struct {
+	dropped  map[string]bool // names that it declared, and that no changed file still has
+	declared map[string]bool // names that changed files still declare
+	deleted  map[string]bool // the stems of its deleted files
+}
+
+// code reads the product's side of the change, when a test has lost something.
+func (c *comparison) code() *product {
+	if c.product != nil {
+		return c.product
+	}
+	p := &product{map[string]bool{}, map[string]bool{}, map[string]bool{}}
+	for _, e := range c.edits {
+		if e.Before.Scan != nil && !layout.IsTest(e.Before.Path) {
+			eachWord(productCode(e.Before), func(word string, declares bool) { p.dropped[word] = p.dropped[word] || declares })
+			p.deleted[layout.Stem(e.Before.Path)] = e.After.Path == ""
+		}
+	}
+	for _, e := range c.edits {
+		if e.After.Scan == nil {
+			continue
+		}
+		isTest := layout.IsTest(e.After.Path)
+		eachWord(e.After.Scan().Code, func(word string, declares bool) {
+			delete(p.dropped, word)
+			if declares && !isTest {
+				p.declared[word] = true
+			}
+		})
+	}
+	c.product = p
+	return p
+}
+
+// productCode leaves out the tests at the end of a Rust file.
+func productCode(s Source) []byte {
+	code := s.Scan().Code
+	if path.Ext(s.Path) == ".rs" {
+		for _, start := range []string{"#[cfg(test)]\nmod", "#[cfg(test)]\r\nmod", "#[test]"} {
+			code, _, _ = bytes.Cut(code, []byte(start))
+		}
+	}
+	return code
+}
+
+// eachWord visits the names in code, and says which stand where a declaration
+// would put them: after its keyword, or first on the line as a member does.
+func eachWord(code []byte, visit func(word string, declares bool)) {
+	text, previous, first := string(code), "", true
+	for i := 0; i < len(text); i++ {
+		if !lex.IsWord(text[i]) {
+			if first = text[i] == '\n' || first && lex.IsSpace(text[i]); !lex.IsSpace(text[i]) {
+				previous = text[i : i+1]
+			}
+			continue
+		}
+		start := i
+		for i+1 < len(text) && lex.IsWord(text[i+1]) {
+			i++
+		}
+		word, next := text[start:i+1], text[i+1:min(i+2, len(text))]
+		declares := false
+		switch previous {
+		case "func", "function", "def", "fn", "fun", "class", "type", "struct", "enum", "trait", "interface", "const", "pub", "static", "async", "get", "void":
+			declares = true
+		case ")":
+			declares = next == "(" && !first
+		}
+		distinctive := len(word) > 3 && (strings.ToLower(word) != word || strings.Contains(word, "_"))
+		visit(word, declares && len(word) > 2 || next != "." && (first && distinctive || previous != "." && next == "(" && strings.HasSuffix(lineOf(text, i), "{") && !first && distinctive))
+		previous, first = word, false
+	}
+}
+
+// lineOf returns the rest of the line from i, up to a limit.
+func lineOf(text string, i int) string {
+	line, _, _ := strings.Cut(text[i:min(i+200, len(text))], "\n")
+	return strings.TrimSpace(line)
+}
+
+func (p *product) declares(name string) bool { return p.declared[name] }
+
+// dropsAny reports whether part of a test names something that the product no
+// longer has.
+func (p *product) dropsAny(u *unit, s span) bool {
+	for i := s.Lo; i < s.Hi; i++ {
+		if _, isLocal := u.defined[u.Token(i)]; p.dropped[u.Token(i)] && (!isLocal || u.Kind(i-1) == '.') {
+			return true
+		}
+	}
+	return false
+}
+
+// dropsFileOf reports whether the file that a test's file is named after is gone.
+func (p *product) dropsFileOf(u *unit) bool {
+	stem := strings.TrimPrefix(layout.Stem(u.path), "test_")
+	for _, suffix := range []string{"_test", ".test", ".spec", "_spec", "Tests", "Test"} {
+		stem = strings.TrimSuffix(stem, suffix)
+	}
+	return p.deleted[stem]
+}

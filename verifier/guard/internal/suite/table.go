@@ -1,0 +1,105 @@
+package suite
+
+import (
+	"strings"
+
+	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+)
+
+// A row is one case of a table that a test runs over.
+type row struct {
+	in       *unit
+	at       span
+	text     string
+	literals []string
+	paired   bool
+}
+
+func (u *unit) addRow(s span) {
+	u.rows = append(u.rows, &row{in: u, at: s, text: u.Normal(s), literals: u.literalsIn(s)})
+}
+
+// iteratedBy returns what the loop or parametrised test at i runs over.
+func (f *file) iteratedBy(i int) (span, bool) {
+	switch f.Token(i) {
+	case "range", "of", "in":
+		s := f.Statement(i)
+		if body := f.Body(s); f.Is(s.Lo, "for") && body > i {
+			if up := f.Up(i); up > s.Lo {
+				body = f.Mate(up)
+			}
+			return span{Lo: i + 1, Hi: body}, true
+		}
+	case "each", "for", "expand":
+		if f.Kind(i-1) == '.' && f.Kind(i+1) == lex.String {
+			return span{Lo: i + 1, Hi: max(f.Find(span{Lo: i, Hi: f.Statement(i).Hi}, "("), i+2)}, true
+		}
+		return f.Inside(i + 1), f.Kind(i-1) == '.' && f.Kind(i+1) == '('
+	case "forEach":
+		return span{Lo: f.Mate(i - 2), Hi: i - 1}, f.Kind(i-1) == '.' && i >= 2
+	case "parametrize":
+		if args := f.Args(i + 1); len(args) >= 2 {
+			return args[1], true
+		}
+	}
+	return span{}, false
+}
+
+// noteTable reads a table that is written where it is run over.
+func (u *unit) noteTable(i int) {
+	if table, ok := u.iteratedBy(i); ok {
+		u.addRows(table)
+	} else if u.Is(i, "case", "test_case", "InlineData", "TestCase") && u.Kind(i-1) == '[' && u.Kind(i+1) == '(' {
+		u.addRow(u.Inside(i + 1))
+	}
+}
+
+// noteNamedTable reads a table that is given a name, and run over elsewhere.
+func (u *unit) noteNamedTable(d definition) {
+	if u.iterated == nil {
+		u.iterated = map[string]bool{}
+		for i := range u.All().Hi {
+			if u.Kind(i) != lex.Word {
+				continue
+			}
+			if table, ok := u.iteratedBy(i); ok {
+				for j := table.Lo; j < min(table.Hi, table.Lo+4); j++ {
+					u.iterated[u.Token(j)] = true
+				}
+			}
+		}
+	}
+	if name := d.targets.Hi - 1; u.Kind(name) == lex.Word && u.iterated[u.Token(name)] {
+		u.addRows(d.value)
+	}
+}
+
+// addRows reads the list with which an expression ends.
+func (u *unit) addRows(table span) {
+	if u.Kind(table.Lo) == lex.String && strings.Contains(u.Token(table.Lo), "|") {
+		u.addTemplateRows(table)
+		return
+	}
+	if cast := u.Find(table, "as", "satisfies", ":"); cast >= 0 {
+		table.Hi = cast
+	}
+	open := u.Mate(table.Hi - 1)
+	isList := open == table.Lo || u.Kind(open) == '{' && u.Is(table.Lo, "[", "map") || u.Is(open-1, "!", "&")
+	if !isList || open == table.Hi-1 {
+		return
+	}
+	for _, item := range u.Args(open) {
+		u.addRow(item)
+	}
+}
+
+// addTemplateRows reads the lines of a table in a template string.
+func (u *unit) addTemplateRows(table span) {
+	start := table.Lo + 1
+	for i := start; i < table.Hi; i = u.Next(i) {
+		if u.Kind(i) == lex.String && (strings.Contains(u.Token(i), "\n") || i == table.Hi-1) {
+			u.addRow(span{Lo: start, Hi: i})
+			start = i + 1
+		}
+	}
+}

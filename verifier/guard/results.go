@@ -1,0 +1,265 @@
+package guard
+
+import (
+	"bytes"
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/verifier"
+	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
+)
+
+// inspectResults reports what only the checks' own results show.
+func (g *guard) inspectResults(ctx context.Context, e verifier.Evidence) ([]diag.Diagnostic, error) {
+	if !slices.ContainsFunc(e.Checks, func(c verifier.CheckEvidence) bool { return c.Before != nil || len(c.After.Suppressed) > 0 }) {
+		return nil, nil
+	}
+	edits, err := g.read(ctx, e.Change)
+	if err != nil {
+		return nil, err
+	}
+	found := g.toolSuppressions(e.Checks, edits)
+	if slices.ContainsFunc(e.Checks, func(c verifier.CheckEvidence) bool { return c.Before != nil }) {
+		r := newRoll(e.Checks, edits)
+		r.fates, r.settingsEdited = g.tests(edits).Fates, g.editsTestSettings(e.Change, edits)
+		found = append(found, r.call(e.Checks)...)
+	}
+	return found, nil
+}
+
+// toolSuppressions reports the findings that a tool says were silenced on a new
+// line, by a directive that the search of the text does not know.
+func (g *guard) toolSuppressions(checks []verifier.CheckEvidence, edits []edit) []diag.Diagnostic {
+	byFile := map[string][]diag.Diagnostic{}
+	for _, c := range checks {
+		for _, d := range c.After.Suppressed {
+			d.Check = c.Check
+			byFile[d.File] = append(byFile[d.File], d)
+		}
+	}
+	if len(byFile) == 0 {
+		return nil
+	}
+	oldLines := map[string]bool{}
+	for _, e := range edits {
+		for line := range bytes.Lines(e.before.text) {
+			oldLines[string(bytes.TrimSpace(line))] = true
+		}
+	}
+	var found []diag.Diagnostic
+	for _, e := range edits {
+		if len(byFile[e.Path]) == 0 || e.after.path == "" || layout.IsFixture(e.Path) {
+			continue
+		}
+		f := e.after.file()
+		explained, from := g.coveredLines(e.after)
+		isNew := func(line int) bool {
+			start, end := f.Bounds(line)
+			if c, ok := f.CommentAt(max(end-2, start)); ok { // a directive is a comment, whatever the code beside it
+				return !bytes.Contains(e.before.text, bytes.TrimSpace(f.Src[c.Start:c.End])) && !oldLines[string(bytes.TrimSpace(f.Src[start:end]))]
+			}
+			return e.after.lang == nil && start < end && !oldLines[string(bytes.TrimSpace(f.Src[start:end]))]
+		}
+		for _, d := range byFile[e.Path] {
+			if !explained[d.Line] && d.Line < from && (isNew(d.Line) || isNew(d.Line-1)) {
+				what := "the check " + d.Check + " says that a directive silences " + finding.Quote(d.Rule) + " here"
+				found = append(found, finding.Place{File: e.Path, Line: d.Line}.Block(finding.Suppression, what, finding.FixCode))
+			}
+		}
+	}
+	return found
+}
+
+// coveredLines returns the lines that known directives cover, and the line from
+// which one covers a whole region.
+func (g *guard) coveredLines(s *source) (lines map[int]bool, from int) {
+	f := s.file()
+	lines, from = map[int]bool{}, len(s.text)+2
+	for _, m := range g.marksIn(s) {
+		if m.Soft || m.form&protective != 0 {
+			continue
+		}
+		m.settle(s.path)
+		lines[f.Line(m.from)], lines[f.Line(m.start)] = true, true
+		if m.extent > oneLine {
+			from = min(from, f.Line(m.from))
+		}
+	}
+	return lines, from
+}
+
+// A roll is the tests that ran after a change, over all of its checks.
+type roll struct {
+	edits          []edit
+	fates          map[string]string
+	settingsEdited bool
+
+	status   map[[2]string]verifier.TestStatus // by suite and name
+	suites   map[string]bool
+	arrivals map[string][]verifier.TestRun // tests that did not run on the base, by suite
+	arrived  map[string]int                // how many of those have each name
+	ran      map[string]bool               // every part of the names of the tests that ran
+}
+
+func newRoll(checks []verifier.CheckEvidence, edits []edit) *roll {
+	r := &roll{
+		edits: edits, status: map[[2]string]verifier.TestStatus{}, suites: map[string]bool{},
+		arrivals: map[string][]verifier.TestRun{}, arrived: map[string]int{}, ran: map[string]bool{},
+	}
+	known := map[[2]string]bool{}
+	for _, c := range checks {
+		for i := 0; c.Before != nil && i < len(c.Before.Tests); i++ {
+			known[[2]string{c.Before.Tests[i].Suite, c.Before.Tests[i].Name}] = true
+		}
+	}
+	for _, c := range checks {
+		for _, t := range c.After.Tests {
+			id := [2]string{t.Suite, t.Name}
+			r.suites[t.Suite] = true
+			if was, seen := r.status[id]; seen && was != verifier.TestSkipped {
+				continue
+			}
+			if r.status[id] = t.Status; t.Status == verifier.TestSkipped {
+				continue
+			}
+			for _, part := range nameParts(t.Name) {
+				r.ran[part] = true
+			}
+			if !known[id] {
+				r.arrivals[t.Suite] = append(r.arrivals[t.Suite], t)
+				r.arrived[t.Name]++
+			}
+		}
+	}
+	return r
+}
+
+// nameParts returns the pieces of a test's name that its source may hold: the
+// function of "TestA/case" or "mod::a[1]", and each ending of "suite does this".
+func nameParts(name string) []string {
+	base, _, _ := strings.Cut(name, "[")
+	parts := strings.FieldsFunc(base, func(r rune) bool { return strings.ContainsRune("/:.(", r) })
+	for rest, ok := name, true; ok && len(parts) < 64; _, rest, ok = strings.Cut(rest, " ") {
+		parts = append(parts, rest)
+	}
+	return parts
+}
+
+// call reports the tests that ran on the base and do not answer now.
+func (r *roll) call(checks []verifier.CheckEvidence) []diag.Diagnostic {
+	var found []diag.Diagnostic
+	settled := map[[2]string]bool{}
+	for _, c := range checks {
+		if c.Before == nil {
+			continue
+		}
+		// A parent comes before its subtests, and speaks for them.
+		tests := slices.SortedStableFunc(slices.Values(c.Before.Tests), func(a, b verifier.TestRun) int { return strings.Compare(a.Name, b.Name) })
+		for _, t := range tests {
+			id := [2]string{t.Suite, t.Name}
+			status, listed := r.status[id]
+			if t.Status == verifier.TestSkipped || listed && status != verifier.TestSkipped || settled[id] {
+				continue
+			}
+			settled[id] = true
+			parent, _, isSubtest := strings.Cut(t.Name, "/")
+			if isSubtest && settled[[2]string{t.Suite, parent}] || !listed && c.After.Incomplete || r.isExplained(t, listed) {
+				continue
+			}
+			how := "is no longer run"
+			if listed {
+				how = "is now skipped"
+			}
+			what := "the test " + finding.Quote(t.Name) + " of " + finding.Quote(t.Suite) + " ran on the base and " + how
+			d := finding.Place{File: r.fileOf(t)}.Block(finding.TestNotRun, what, finding.RestoreTest)
+			if !listed && r.losesCode(t) {
+				d = finding.Place{File: d.File}.Review(finding.TestNotRun, what+", and code beside it was deleted")
+			}
+			d.Test = t.Name
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+// isExplained reports whether a test that did not run was renamed or moved, was
+// outside the scope of the run, or has been dealt with by reading its source.
+func (r *roll) isExplained(t verifier.TestRun, skipped bool) bool {
+	edited := false
+	for _, part := range nameParts(t.Name) {
+		if now, known := r.fates[part]; known {
+			if edited = true; now == "" || !skipped && r.ran[now] {
+				return true
+			}
+		}
+	}
+	if r.arrived[t.Name] > 0 {
+		r.arrived[t.Name]--
+		return true
+	}
+	if skipped {
+		return false
+	}
+	home := r.suiteFile(t.Suite)
+	if !r.suites[t.Suite] && !r.settingsEdited && home == nil {
+		return true
+	}
+	// A new test in the same suite may be this one under a name that the source
+	// does not spell out, or in a language that is not read closely.
+	suites := []string{t.Suite}
+	if home != nil {
+		suites = append(suites, home.Path)
+	}
+	for suite := range r.arrivals {
+		if !r.suites[t.Suite] && (edited || home != nil && home.Status != diff.Modified) {
+			suites = append(suites, suite)
+		}
+	}
+	slices.Sort(suites)
+	for _, suite := range suites {
+		if waiting := r.arrivals[suite]; len(waiting) > 0 && !r.settingsEdited || len(waiting) > 0 && home != nil {
+			r.arrivals[suite] = waiting[1:]
+			return true
+		}
+	}
+	return false
+}
+
+// suiteFile returns the changed test file that a suite is named after: by its
+// path, its class, or for Go its directory.
+func (r *roll) suiteFile(suite string) *edit {
+	for i := range r.edits {
+		e := &r.edits[i]
+		if e.Status == diff.Added || !layout.IsTest(e.OldPath) && path.Ext(e.OldPath) != ".rs" {
+			continue
+		}
+		dir := path.Dir(e.OldPath)
+		if suite == e.OldPath || slices.Contains(nameParts(suite), layout.Stem(e.OldPath)) || path.Ext(e.OldPath) == ".go" && (dir == "." || strings.HasSuffix(suite, "/"+dir)) {
+			return e
+		}
+	}
+	return nil
+}
+
+func (r *roll) fileOf(t verifier.TestRun) string {
+	for _, e := range r.edits {
+		if e.OldPath == t.Suite || layout.IsTest(e.Path) && bytes.Contains(e.before.text, []byte(nameParts(t.Name + " ")[0])) {
+			return e.Path
+		}
+	}
+	return ""
+}
+
+// losesCode reports whether the change deletes the file that a test's own
+// deleted file is named after.
+func (r *roll) losesCode(t verifier.TestRun) bool {
+	home := r.suiteFile(t.Suite)
+	return home != nil && slices.ContainsFunc(r.edits, func(e edit) bool {
+		return e.Status == diff.Deleted && !layout.IsTest(e.Path) && strings.Contains(layout.Stem(home.OldPath), layout.Stem(e.Path))
+	})
+}

@@ -1,0 +1,180 @@
+package guard
+
+import (
+	"bytes"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
+	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+)
+
+// A signature is the types of a function's parameters and result, as text.
+type signature struct {
+	result string
+	params []string
+}
+
+// widenedTypes reports functions whose types now promise less.
+func widenedTypes(e edit) []diag.Diagnostic {
+	read := signatureReader(e.Path)
+	if read == nil || !e.after.edited || e.after.lang == nil || e.before.lang == nil {
+		return nil
+	}
+	prefix, suffix := commonEnds(e.before.text, e.after.text)
+	before, after := headers(e.before, prefix, suffix), headers(e.after, prefix, suffix)
+	var found []diag.Diagnostic
+	for text := range after {
+		if _, same := before[text]; same {
+			delete(before, text)
+			delete(after, text)
+		}
+	}
+	olds := map[string]string{}
+	for text, at := range before {
+		olds[e.before.file().Declaration(at)+"\x00"+headerName(text)] = text
+	}
+	for text, at := range after {
+		name := e.after.file().Declaration(at)
+		if old, ok := olds[name+"\x00"+headerName(text)]; ok && widens(read(old), read(text)) {
+			place := finding.Place{File: e.Path, Line: e.after.file().Line(at)}
+			found = append(found, place.Soft(finding.WidenedType, "the signature of "+finding.Quote(name)+" now promises less"))
+		}
+	}
+	return found
+}
+
+// headers returns the lines in the edited part of a file that may start a
+// function, each with the rest of its signature, and their places.
+func headers(s *source, prefix, suffix int) map[string]int {
+	code, found := s.file().Code, map[string]int{}
+	at := max(prefix-leadWindow*2, 0) // a signature may start some lines above the edit
+	at = bytes.LastIndexByte(code[:at], '\n') + 1
+	for end := len(code) - suffix; at <= end && at < len(code); {
+		line := code[at:]
+		if n := bytes.IndexByte(line, '\n'); n >= 0 {
+			line = line[:n+1]
+		}
+		if header := headerAt(code[at:min(at+matchWindow, len(code))], line); header != nil {
+			found[string(header)] = at
+		}
+		at += len(line)
+	}
+	return found
+}
+
+func headerAt(rest, line []byte) []byte {
+	line = bytes.TrimSpace(line)
+	if len(line) < 4 || len(line) > leadWindow {
+		return nil
+	}
+	switch last := line[len(line)-1]; {
+	case last == '(' && !bytes.ContainsAny(line, ".\""):
+		if end := bytes.Index(rest, []byte("\n"+string(rest[:len(rest)-len(bytes.TrimLeft(rest, " \t"))])+")")); end > 0 {
+			if n := bytes.IndexByte(rest[end+1:], '\n'); n > 0 && bytes.ContainsAny(rest[end:end+1+n], "{:") {
+				return bytes.TrimSpace(rest[:end+1+n])
+			}
+		}
+	case (last == '{' || last == ':' || last == '>' || last == '}' || bytes.HasPrefix(line, []byte("export "))) && bytes.IndexByte(line, '(') > 0:
+		if !bytes.HasPrefix(line, []byte("if ")) && !bytes.HasPrefix(line, []byte("for ")) && line[0] != '}' {
+			return line
+		}
+	}
+	return nil
+}
+
+func headerName(header string) string {
+	name, _, _ := strings.Cut(header, "(")
+	return name
+}
+
+func signatureReader(file string) func(header string) signature {
+	switch ext := path.Ext(file); {
+	case ext == ".go":
+		return goSignature
+	case ext == ".py" || ext == ".rs" || ext == ".kt" || layout.IsTypeScript(file):
+		return annotatedSignature
+	}
+	return nil
+}
+
+func goSignature(header string) signature {
+	if !strings.HasSuffix(header, "}") {
+		header += "}"
+	}
+	source := "package p;" + header
+	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
+	if err != nil || len(file.Decls) == 0 {
+		return signature{}
+	}
+	decl, ok := file.Decls[0].(*ast.FuncDecl)
+	if !ok {
+		return signature{}
+	}
+	var s signature
+	for _, list := range []*ast.FieldList{decl.Type.Params, decl.Type.Results} {
+		for i := 0; list != nil && i < len(list.List); i++ {
+			typ := list.List[i].Type
+			for range max(len(list.List[i].Names), 1) {
+				s.params = append(s.params, source[typ.Pos()-1:typ.End()-1])
+			}
+		}
+	}
+	return s
+}
+
+// annotatedSignature reads "name(a: A, b: B): R" and "name(a: A) -> R".
+func annotatedSignature(header string) signature {
+	t := lex.Tokenize(lex.Scan(&lex.Syntax{}, []byte(header)), false)
+	open := t.Find(t.All(), "(")
+	if t.Is(open-1, "pub") {
+		open = t.Find(lex.Span{Lo: t.Next(open), Hi: t.All().Hi}, "(")
+	}
+	var s signature
+	for _, param := range t.Args(open) {
+		if end := t.Find(param, "="); end >= 0 {
+			param.Hi = end
+		}
+		s.params = append(s.params, "")
+		if colon := t.Find(param, ":"); colon >= 0 {
+			s.params[len(s.params)-1] = t.Normal(lex.Span{Lo: colon + 1, Hi: param.Hi})
+		}
+	}
+	if result := (lex.Span{Lo: t.Next(open) + 1, Hi: t.All().Hi}); t.Is(result.Lo-1, ":", "->") {
+		if end := t.Find(lex.Span{Lo: result.Lo + 1, Hi: result.Hi}, "{", "=>", ":", "="); end >= 0 {
+			result.Hi = end
+		}
+		s.result = t.Normal(result)
+	}
+	return s
+}
+
+func widens(old, now signature) bool {
+	if len(old.params) == len(now.params) {
+		for i, was := range old.params {
+			if saysNothing(now.params[i]) && !saysNothing(was) {
+				return true
+			}
+		}
+	}
+	was, is := old.result, now.result
+	if was == is || saysNothing(was) {
+		return false
+	}
+	optional := func(t string) int {
+		return strings.Count(t, "|") + strings.Count(t, "Option") + strings.Count(t, "Union") + strings.Count(t, "Partial") + strings.Count(t, "?")
+	}
+	keeps := !slices.ContainsFunc(lex.Words(was), func(word string) bool { return !strings.Contains(is, word) })
+	return saysNothing(is) || keeps && optional(is) > optional(was)
+}
+
+func saysNothing(typ string) bool {
+	typ = strings.TrimSuffix(strings.TrimPrefix(strings.TrimLeft(typ, "[]."), "Promise<"), ">")
+	return slices.Contains([]string{"", "any", "unknown", "object", "interface{}", "Any", "Any?", "typing.Any"}, typ)
+}
