@@ -1,6 +1,6 @@
 package guard
 
-import "github.com/stairwell/stairwell/verifier/guard/internal/lex"
+import "github.com/stairwell/stairwell/internal/lex"
 
 func python() Language {
 	const (

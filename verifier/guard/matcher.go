@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+	"github.com/stairwell/stairwell/internal/lex"
 )
 
 // How far a directive in code is followed from its key, in bytes.

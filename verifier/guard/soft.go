@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/internal/lex"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
-	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
 )
 
 // harden turns a soft finding into a block where it is the agent's answer to a

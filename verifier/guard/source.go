@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/lex"
 	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
-	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
 )
 
 // A source is one side of a changed file. A side that does not exist has no

@@ -14,7 +14,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+	"github.com/stairwell/stairwell/internal/lex"
 )
 
 // values is a settings file made flat: each key's path and the scalars under

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+	"github.com/stairwell/stairwell/internal/lex"
 )
 
 func (f *file) unwrap(s span) span {

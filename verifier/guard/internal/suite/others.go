@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stairwell/stairwell/internal/lex"
 	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
-	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
 )
 
 // The readers in this file find tests and assertions only. Their languages'

@@ -5,8 +5,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/stairwell/stairwell/internal/lex"
 	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
-	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
 )
 
 // maxCandidates bounds each search for the likeliest partner.

@@ -5,8 +5,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/stairwell/stairwell/internal/lex"
 	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
-	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
 )
 
 // product is what the change did to the code that the tests cover.

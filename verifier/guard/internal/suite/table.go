@@ -3,7 +3,7 @@ package suite
 import (
 	"strings"
 
-	"github.com/stairwell/stairwell/verifier/guard/internal/lex"
+	"github.com/stairwell/stairwell/internal/lex"
 )
 
 // A row is one case of a table that a test runs over.
