@@ -16,7 +16,7 @@ const lastDefaultRung = 3
 
 // ErrInvalid is wrapped by the error for a staircase that makes no sense, or
 // for options that select something it does not have.
-var ErrInvalid = errors.New("invalid staircase or selection")
+var ErrInvalid = errors.New("invalid selection")
 
 type invalidError struct{ error }
 

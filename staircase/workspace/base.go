@@ -25,7 +25,7 @@ const (
 func (g *Git) Base(ctx context.Context, ref string) (staircase.Snapshot, error) {
 	ref = cmp.Or(ref, os.Getenv("GITHUB_BASE_REF"), os.Getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"))
 	if strings.HasPrefix(ref, "-") || strings.ContainsAny(ref, "\n\x00") {
-		return "", fmt.Errorf("the base %q is not the name of a branch or commit", ref)
+		return "", fmt.Errorf("%w: the base %q is not the name of a branch or commit", staircase.ErrInvalid, ref)
 	}
 	choices := [][]string{{origin + "HEAD"}, {local + "main", origin + "main"}, {local + "master", origin + "master"}}
 	if ref != "" {
