@@ -210,6 +210,7 @@ func TestGuards(t *testing.T) {
 	c.prompt("go")
 	c.Write(gittest.Files{"checks.yaml": oneCommand("true")})
 	assert.Contains(t, c.edit("a.txt", "bad\n").Feedback, "a.txt:1", "the rules are those of the start")
+	released(t, c.edit("a.txt", "good\n"), "needs your review.\nFor you to look at:\n  [guard] checks.yaml")
 }
 
 func TestSessionsDoNotShareATask(t *testing.T) {
