@@ -17,6 +17,8 @@ import (
 //
 // The pipeline is timed in two ways. "whole" runs every step on every attempt.
 // "fail-fast" stops at the first step, and the first package, that fails.
+// "opening" is what a repair loop spends before its first attempt: rung 1 on
+// everything. It counts against the staircase in "x-whole-with-opening".
 func BenchmarkThreeAttempts(b *testing.B) {
 	p := newWorkspace(b)
 	p.Remove("checks.yaml")
@@ -34,6 +36,8 @@ func BenchmarkThreeAttempts(b *testing.B) {
 		spent[name] += time.Since(start)
 	}
 	for b.Loop() {
+		p.Write(files{library: original})
+		timed("opening", func() { p.run(passed, "--no-cache", "--rungs", "1", "--scope", "all") })
 		for _, attempt := range []struct {
 			body    string
 			verdict staircase.Verdict
@@ -57,8 +61,8 @@ func BenchmarkThreeAttempts(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	for name, total := range spent {
 		b.ReportMetric(total.Seconds()/float64(b.N), name+"-s")
-		if name != "checks" {
-			b.ReportMetric(float64(total)/float64(spent["checks"]), "x-"+name)
-		}
 	}
+	b.ReportMetric(float64(spent["whole"])/float64(spent["checks"]), "x-whole")
+	b.ReportMetric(float64(spent["fail-fast"])/float64(spent["checks"]), "x-fail-fast")
+	b.ReportMetric(float64(spent["whole"])/float64(spent["checks"]+spent["opening"]), "x-whole-with-opening")
 }

@@ -96,6 +96,10 @@ func TestInitOnPnpmWorkspace(t *testing.T) {
 		p.edit(library, "previous(n)", `previous("n")`)
 		p.run(failed).failsAt(1, "typecheck "+library)
 	})
+	p.story(t, "a type error in dependents that passed before", func(_ *testing.T, p *project) {
+		p.edit(library, "const label", "const title")
+		p.run(failed).failsAt(2, "typecheck-dependents packages/p17/src/index.ts", "typecheck-dependents packages/p29/src/index.ts")
+	})
 	p.story(t, "a fixture selects the tests", func(_ *testing.T, p *project) {
 		p.Write(files{"packages/p05/src/step.txt": "5"})
 		p.run(failed).failsAt(2, "test "+libraryTest)
@@ -113,6 +117,32 @@ func TestInitOnPnpmWorkspace(t *testing.T) {
 		p.run(failed).failsAt(3, "lockfile")
 		assert.Equal(t, "packages/p38/package.json", p.Git("diff", "--name-only"))
 	})
+}
+
+func TestInitOnPackagesWithTheirOwnSettings(t *testing.T) {
+	p := newProject(t, files{
+		".gitignore":           "node_modules/\ndist/\n",
+		"pnpm-workspace.yaml":  "packages: [lib, app]\n",
+		"lib/src/index.ts":     "export const answer = 42;\n",
+		"app/a.test.ts":        "import { answer } from \"lib\";\nimport { expect, test } from \"vitest\";\n\ntest(\"answers\", () => expect(answer).toBe(Number(inject)));\ndeclare const inject: string;\n",
+		"app/vitest.config.js": "export default { define: { inject: \"42\" } };\n",
+	})
+	options := object{"module": "preserve", "skipLibCheck": true, "types": []string{}, "declaration": true, "outDir": "dist"}
+	p.writeJSON("package.json", object{"devDependencies": linked(t, "link:", "typescript", "vitest")})
+	p.writeJSON("lib/package.json", object{"name": "lib", "type": "module", "exports": "./dist/index.js", "scripts": object{"build": "tsc --rootDir src"}})
+	p.writeJSON("lib/tsconfig.json", object{"compilerOptions": options, "include": []string{"src"}})
+	p.writeJSON("app/package.json", object{"name": "app", "type": "module", "dependencies": object{"lib": "workspace:*"}})
+	p.writeJSON("app/tsconfig.json", object{"compilerOptions": options})
+	p.must("pnpm", "install", "--offline", "--no-frozen-lockfile")
+	p.init()
+	require.NotContains(t, p.Read("checks.yaml"), "tolerate")
+
+	// The dependent sees this only if lib is built again first.
+	p.edit("lib/src/index.ts", "42", "43")
+	p.run(failed).failsAt(3, "test-dependents app/a.test.ts")
+	p.edit("lib/src/index.ts", "43", "40 + 2")
+	assert.Equal(t, 1, p.run(passed).passedTests("test-dependents"))
+	assert.Empty(t, p.Git("ls-files", "--others", "--exclude-standard"))
 }
 
 // TestScriptsAreWellTyped holds the JavaScript of this repository to its own

@@ -61,7 +61,7 @@ func (p *project) writeJSON(name string, value object) {
 // newWorkspace generates, installs and commits the pnpm workspace.
 func newWorkspace(tb testing.TB) *project {
 	tb.Helper()
-	p := newProject(tb, files{".gitignore": "node_modules/\n", "README.md": "# Workspace\n"})
+	p := newProject(tb, files{".gitignore": "node_modules/\n*.tsbuildinfo\n", "README.md": "# Workspace\n"})
 	require.NoError(tb, os.CopyFS(p.Dir, os.DirFS("testdata/pnpm")))
 	p.Write(files{"tools/collect-tsc.js": readFile(tb, "../examples/collect-tsc/collect-tsc.js")})
 	p.writeJSON("package.json", object{

@@ -102,7 +102,7 @@ func TestDetect(t *testing.T) {
 			not: []string{"--watch", "--no-warn-ignored", "tsc"}},
 		{name: "Yarn without node_modules", tree: files{"yarn.lock": "", "tsconfig.json": `{"files": [], "references": [{"path": "a"}]}`,
 			"package.json": `{"packageManager": "yarn@4.0.0", "scripts": {"test": "mocha", "lint": "xo --fix"}}`},
-			want: []string{"yarn install --immutable", "yarn tsc -b", "run: yarn run test"}, not: []string{"id: lint"}},
+			want: []string{"yarn install --immutable", "yarn tsc -b --pretty false --force .", "run: yarn run test"}, not: []string{"id: lint"}},
 		{name: "pnpm workspace", tree: pnpmWorkspace(files{"e2e/all.test.ts": "", "p/c/package.json": "{}"}),
 			want: []string{"test ! -f {dependent_package}/tsconfig.json || ", "--passWithNoTests {reverse_deps}/", "--passWithNoTests ./e2e/"}},
 		{name: "packages with their own settings", tree: pnpmWorkspace(files{"p/a/vitest.config.ts": ""}),
@@ -111,6 +111,8 @@ func TestDetect(t *testing.T) {
 			want: []string{"cd {changed_package} && pnpm run --if-present test"}, not: []string{"vitest-json"}},
 		{name: "packages that are imported built", tree: pnpmWorkspace(files{"p/a/package.json": `{"name": "a", "exports": {".": "./dist/a.js"}, "scripts": {"build": "tsc"}}`}),
 			want: []string{"pnpm --filter={affected_packages} run --if-present build", "&& pnpm --recursive run --if-present build"}},
+		{name: "project references", tree: pnpmWorkspace(files{"p/b/tsconfig.json": `{"references": [{"path": "../a"}]}`}),
+			want: []string{"tsc -b --pretty false {reverse_deps}"}},
 		{name: "path aliases", tree: pnpmWorkspace(files{"tsconfig.base.json": `{"compilerOptions": {"paths": {"a": ["p/a"]}}}`}),
 			want: []string{"id: test-all", "path alias"}},
 

@@ -87,7 +87,7 @@ func (r *repo) unreadProse(s survey) []string {
 	}
 	files := r.matching("*.md")
 	patterns := []string{"*.md"}
-	if slices.ContainsFunc(files, func(file string) bool { return s.read[file] }) {
+	if len(files) == 0 || slices.ContainsFunc(files, func(file string) bool { return s.read[file] }) {
 		patterns = nil
 		for _, file := range files {
 			if !s.read[file] {

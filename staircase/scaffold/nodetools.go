@@ -1,13 +1,21 @@
 package scaffold
 
 import (
+	"encoding/json"
 	"maps"
+	"os"
+	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/mod/semver"
 )
 
 const (
+	buildMode = " -b --pretty false"
+
 	nodeSources = "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,astro}"
 	nodeTests   = "**/{*.{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts},__tests__/*}"
 )
@@ -79,18 +87,46 @@ func (n *node) addTypeCheck(built bool) {
 	if !nested {
 		return
 	}
-	program := n.bin(n.compiler())
-	if n.manager == "pnpm" && strings.HasPrefix(program, "node_modules") && !n.top().uses("typescript", "tsc") {
-		program = onePackage + "/" + program // pnpm does not hoist it
-	}
-	c.run = program + n.compilerFlags(n.members...) + " " + onePackage
-	if !n.everyMember(hasConfig) {
-		c.run = "test ! -f " + onePackage + "/tsconfig.json || " + c.run
-	}
+	c.run = n.compileMembers(n.everyMember(hasConfig))
 	n.addScoped(c)
 	if n.hasAliases() && !uncovered {
 		n.notes = append(n.notes, "only CI type-checks a package that imports another through a path alias and does not list it in package.json")
 	}
+}
+
+// compileMembers returns the command that type-checks packages: all in one
+// process where it can, since tsc spends most of a small project's time
+// starting up and parsing the declarations that projects share.
+func (n *node) compileMembers(allConfigured bool) string {
+	program, flags := n.bin(n.compiler()), n.compilerFlags(n.members...)
+	if n.manager == "pnpm" && strings.HasPrefix(program, "node_modules") && !n.top().uses("typescript", "tsc") {
+		program = onePackage + "/" + program // pnpm does not hoist it
+	}
+	one := program + flags + " " + onePackage
+	switch {
+	case !allConfigured:
+		return "test ! -f " + onePackage + "/tsconfig.json || " + one
+	case strings.Contains(program, onePackage):
+		return one
+	case strings.HasPrefix(flags, buildMode):
+		return program + flags + " " + allPackages
+	case !n.buildsWithoutEmitting():
+		return one
+	case !n.everyMember(func(dir string) bool { return n.ignored(path.Join(dir, "tsconfig.tsbuildinfo")) }):
+		n.notes = append(n.notes, "with *.tsbuildinfo in .gitignore, init would type-check many packages in one process, which is faster")
+		return one
+	}
+	// Without --force, tsc would overlook a change in an imported package.
+	return program + buildMode + " --noEmit --force " + allPackages
+}
+
+// buildsWithoutEmitting reports whether the installed tsc takes -b with --noEmit.
+func (n *node) buildsWithoutEmitting() bool {
+	var installed struct {
+		Version string `json:"version"`
+	}
+	data, _ := os.ReadFile(filepath.Join(n.repo.dir, n.dir, "node_modules/typescript/package.json"))
+	return json.Unmarshal(data, &installed) == nil && semver.Compare("v"+installed.Version, "v5.6.0") >= 0
 }
 
 func (n *node) compiler() string {
@@ -101,13 +137,20 @@ func (n *node) compiler() string {
 }
 
 // compilerFlags chooses build mode for projects with references: with -p, tsc
-// would trust stale output of theirs, or check nothing at all.
+// would trust stale output of theirs, or check nothing at all. Build mode sees a
+// change in another package only through a reference, so without one it is forced.
 func (n *node) compilerFlags(dirs ...string) string {
-	references := regexp.MustCompile(`"references"\s*:\s*\[\s*[^\]\s]`)
-	if !slices.ContainsFunc(dirs, func(dir string) bool { return references.MatchString(n.read(dir, "tsconfig.json")) }) {
-		return " --pretty false --noEmit -p"
+	some := func(pattern string) bool {
+		re := regexp.MustCompile(pattern)
+		return slices.ContainsFunc(dirs, func(dir string) bool { return re.MatchString(n.read(dir, "tsconfig.json")) })
 	}
-	return " -b --pretty false"
+	switch {
+	case some(`"path"\s*:\s*"\.\./`):
+		return buildMode
+	case some(`"references"\s*:\s*\[\s*[^\]\s]`):
+		return buildMode + " --force"
+	}
+	return " --pretty false --noEmit -p"
 }
 
 // A runner is a test runner whose report can be parsed.

@@ -35,11 +35,6 @@ func (t *tree) paths() []string {
 	return paths
 }
 
-func (t *tree) has(file string) bool {
-	_, found := slices.BinarySearch(t.paths(), file)
-	return found
-}
-
 // under returns the files at any depth below dir.
 func (t *tree) under(dir string) []string {
 	paths := t.paths()
