@@ -100,6 +100,12 @@ func TestInitOnPnpmWorkspace(t *testing.T) {
 		p.edit(library, "const label", "const title")
 		p.run(failed).failsAt(2, "typecheck-dependents packages/p17/src/index.ts", "typecheck-dependents packages/p29/src/index.ts")
 	})
+	p.story(t, "one compiler process reaches every package", func(_ *testing.T, p *project) {
+		const first, last = "packages/p13/src/index.ts", "packages/p38/src/index.ts"
+		p.edit(first, "previous(n)", `previous("n")`)
+		p.edit(last, "previous(n)", `previous("n")`)
+		p.run(failed, "--scope", "all").failsAt(1, "typecheck "+first, "typecheck "+last)
+	})
 	p.story(t, "a fixture selects the tests", func(_ *testing.T, p *project) {
 		p.Write(files{"packages/p05/src/step.txt": "5"})
 		p.run(failed).failsAt(2, "test "+libraryTest)

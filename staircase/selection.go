@@ -40,7 +40,7 @@ func (s *Staircase) newPlanner(c diff.Change, o Options) *planner {
 	}
 	return &planner{
 		options: o, change: c, touched: c.Paths(),
-		index: scope.NewIndex(c, scope.Options{Declared: s.Packages}),
+		index: scope.NewIndex(c, scope.Options{Declared: s.Packages, DecodeYAML: s.DecodeYAML}),
 	}
 }
 

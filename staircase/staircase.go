@@ -38,6 +38,10 @@ type Staircase struct {
 	Packages  []scope.Declared // packages that no manifest describes
 	Generated []Generated
 
+	// DecodeYAML lets the npm graph read pnpm-workspace.yaml. Package config
+	// sets it; without it, such a workspace is always checked whole.
+	DecodeYAML func(data []byte, into any) error
+
 	// Guards run when Options.Guard is set. Allow waives their findings.
 	Guards []verifier.Guard
 	Allow  []Allowance

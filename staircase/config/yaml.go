@@ -38,8 +38,9 @@ type entry struct {
 	value *node
 }
 
-// decodeYAML is yaml.Unmarshal, which panics on some merge keys.
-func decodeYAML(data []byte, into any) (err error) {
+// DecodeYAML is yaml.Unmarshal, but returns an error where that panics, as it
+// does on some merge keys. It serves the packages that read other YAML files.
+func DecodeYAML(data []byte, into any) (err error) {
 	if panicked := panics.Try(func() { err = yaml.Unmarshal(data, into) }); panicked != nil {
 		return fmt.Errorf("yaml: %v", panicked.Value)
 	}
@@ -91,7 +92,7 @@ func (r *reader) syntaxError(err error, data []byte) {
 	// The library often names the line on which the enclosing block starts.
 	lines := strings.Split(string(data), "\n")
 	for i := max(line-1, 0); i < len(lines); i++ {
-		if fix := likelyFix(lines[i]); fix != "" && decodeYAML([]byte(strings.Join(lines[:i+1], "\n")), new(yaml.Node)) != nil {
+		if fix := likelyFix(lines[i]); fix != "" && DecodeYAML([]byte(strings.Join(lines[:i+1], "\n")), new(yaml.Node)) != nil {
 			r.problem(i+1, "%s; %s", message, fix)
 			return
 		} else if i > line+200 {

@@ -105,7 +105,7 @@ func Examine(ctx context.Context, s *staircase.Staircase, ws staircase.Workspace
 	}
 	e := &examination{
 		Report: Report{Version: ReportVersion, Problems: []Problem{}},
-		dir:    ws.Dir(), tree: change.After, index: scope.NewIndex(change, scope.Options{Declared: s.Packages}),
+		dir:    ws.Dir(), tree: change.After, index: scope.NewIndex(change, scope.Options{Declared: s.Packages, DecodeYAML: s.DecodeYAML}),
 	}
 	if e.paths, err = change.After.Paths(); err != nil {
 		return Report{}, err

@@ -13,6 +13,7 @@ import (
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/git"
 	"github.com/stairwell/stairwell/internal/glob"
+	"github.com/stairwell/stairwell/staircase/config"
 	"github.com/stairwell/stairwell/verifier/scope"
 )
 
@@ -34,7 +35,8 @@ func newRepo(ctx context.Context, dir string, tree diff.Tree) (*repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &repo{dir: dir, tree: tree, paths: paths, index: scope.NewIndex(diff.Change{After: tree}, scope.Options{})}
+	r := &repo{dir: dir, tree: tree, paths: paths}
+	r.index = scope.NewIndex(diff.Change{After: tree}, scope.Options{DecodeYAML: config.DecodeYAML})
 	r.ignored = func(path string) bool {
 		// This one command refuses to take its paths literally.
 		_, err := git.Repo{Dir: dir}.With("GIT_LITERAL_PATHSPECS=0").Run(ctx, "check-ignore", "--quiet", "--", "./"+path)

@@ -16,7 +16,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"gopkg.in/yaml.v3"
 
 	"github.com/stairwell/stairwell/ladder"
 	"github.com/stairwell/stairwell/staircase/config"
@@ -50,7 +49,7 @@ func judge(t *testing.T, doc any) (schemaErr, loadErr error) {
 func decode(t *testing.T, text string) map[string]any {
 	t.Helper()
 	var doc map[string]any
-	require.NoError(t, yaml.Unmarshal([]byte(text), &doc))
+	require.NoError(t, config.DecodeYAML([]byte(text), &doc))
 	return doc
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/staircase/config"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/scope"
 )
@@ -41,6 +42,7 @@ func (s story) change(before files) diff.Change {
 
 func tell(t *testing.T, before files, graph string, o scope.Options, stories []story) {
 	t.Helper()
+	o.DecodeYAML = config.DecodeYAML
 	for _, s := range stories {
 		t.Run(s.name, func(t *testing.T) {
 			x := scope.NewIndex(s.change(before), o)
@@ -71,7 +73,7 @@ func dirs(packages []verifier.Package) string {
 }
 
 func indexOf(tree files) *scope.Index {
-	return scope.NewIndex(diff.Change{After: tree}, scope.Options{})
+	return scope.NewIndex(diff.Change{After: tree}, scope.Options{DecodeYAML: config.DecodeYAML})
 }
 
 func writeTree(tb testing.TB, tree files) string {

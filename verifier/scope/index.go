@@ -30,6 +30,10 @@ func Graphs() []string { return []string{Go, NPM, Cargo, Python} }
 // Options configure an [Index]. The zero value reads manifests alone.
 type Options struct {
 	Declared []Declared
+
+	// DecodeYAML reads pnpm-workspace.yaml; package config has one. Without it,
+	// a tree that has that file widens the npm graph.
+	DecodeYAML func(data []byte, into any) error
 }
 
 // A Selection is the packages that a check should cover, sorted by directory.
@@ -94,7 +98,7 @@ func NewIndex(c diff.Change, o Options) *Index {
 	x := &Index{change: c, tree: t}
 	x.graphs = map[string]func() graph{
 		Go:     sync.OnceValue(func() graph { return loadGo(t, verifier.GoBuild{}) }),
-		NPM:    sync.OnceValue(func() graph { return loadNPM(t) }),
+		NPM:    sync.OnceValue(func() graph { return loadNPM(t, o.DecodeYAML) }),
 		Cargo:  sync.OnceValue(func() graph { return loadCargo(t) }),
 		Python: sync.OnceValue(func() graph { return loadPython(t) }),
 	}
@@ -257,83 +261,6 @@ func (x *Index) widen(graph, why string) Selection {
 	s := x.All(graph)
 	s.Widened = cmp.Or(s.Widened, why) // a malformed manifest says more than a changed one
 	return s
-}
-
-// touched returns the packages that hold a changed file, or why that is not
-// enough to go on.
-func (x *Index) touched(graph string, followed []string) (nodes []node, why string) {
-	for _, f := range x.change.Files {
-		if f.Kind == diff.Submodule {
-			return nil, "the submodule " + f.Path + " changed"
-		}
-	}
-	files := x.change.Paths()
-	for _, file := range files {
-		if x.governs(named(graph), file) {
-			return nil, file + " changed"
-		}
-	}
-	for _, file := range files {
-		owners, declared := x.owners(followed, file), x.declared().owners(file)
-		nodes = append(append(nodes, owners...), declared...)
-		switch {
-		case x.governs(followed, file):
-			nodes = append(nodes, x.governed(followed, file)...)
-		case len(owners) > 0:
-		case len(declared) > 0:
-			nodes = append(nodes, x.inside(followed, declared[0].dir)...)
-		case len(x.owners(Graphs(), file)) == 0 && !x.governs(Graphs(), file):
-			return nil, "no package owns " + file
-		}
-	}
-	return nodes, ""
-}
-
-func (x *Index) governs(graphs []string, file string) bool {
-	return slices.ContainsFunc(graphs, func(name string) bool {
-		return isManifest(name, file) && x.graphs[name]().governs(file)
-	})
-}
-
-// governed returns every package of the graphs that a file governs.
-func (x *Index) governed(graphs []string, file string) []node {
-	var nodes []node
-	for _, name := range graphs {
-		if x.governs([]string{name}, file) {
-			nodes = append(nodes, x.inside([]string{name}, ".")...)
-		}
-	}
-	return nodes
-}
-
-func (x *Index) owners(graphs []string, file string) []node {
-	var nodes []node
-	for _, name := range graphs {
-		for _, dir := range x.graphs[name]().owners(file) {
-			nodes = append(nodes, node{name, dir})
-		}
-	}
-	return nodes
-}
-
-func (x *Index) owns(n node, file string) bool {
-	if n.graph == declaredGraph {
-		return slices.Contains(x.declared().owners(file), n)
-	}
-	return slices.Contains(x.graphs[n.graph]().owners(file), n.dir)
-}
-
-// inside returns the packages at or below dir.
-func (x *Index) inside(graphs []string, dir string) []node {
-	var nodes []node
-	for _, name := range graphs {
-		for _, d := range x.graphs[name]().dirs() {
-			if within(d, dir) {
-				nodes = append(nodes, node{name, d})
-			}
-		}
-	}
-	return nodes
 }
 
 // packages turns nodes into what a check of the graph may be given: one entry

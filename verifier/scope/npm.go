@@ -2,12 +2,10 @@ package scope
 
 import (
 	"encoding/json"
-	"fmt"
+	"errors"
 	"path"
 	"slices"
 	"strings"
-
-	"gopkg.in/yaml.v3"
 )
 
 type packageJSON struct {
@@ -47,13 +45,16 @@ func isNPMLock(base string) bool {
 // npmLayout maps the directory of each workspace to its members' patterns.
 type npmLayout map[string][]string
 
-func loadNPM(t *tree) *projectGraph {
+func loadNPM(t *tree, decodeYAML func([]byte, any) error) *projectGraph {
+	if decodeYAML == nil {
+		decodeYAML = func([]byte, any) error { return errors.New("no DecodeYAML function was given") }
+	}
 	g := newProjectGraph(NPM, isNPMLock, ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte")
 	files := slices.DeleteFunc(t.named("package.json"), func(file string) bool {
 		return strings.Contains("/"+file, "/node_modules/")
 	})
 	manifests := loadAll[packageJSON](files, t.read, json.Unmarshal)
-	layout := readNPMLayout(t, g, manifests)
+	layout := readNPMLayout(t, g, manifests, decodeYAML)
 	for _, l := range manifests {
 		dir := parent(l.file)
 		root, known := layout.place(dir)
@@ -80,7 +81,7 @@ func loadNPM(t *tree) *projectGraph {
 	return g.link()
 }
 
-func readNPMLayout(t *tree, g *projectGraph, manifests []*loaded[packageJSON]) npmLayout {
+func readNPMLayout(t *tree, g *projectGraph, manifests []*loaded[packageJSON], decodeYAML func([]byte, any) error) npmLayout {
 	layout := npmLayout{}
 	add := func(file string, patterns []string) {
 		if len(patterns) > 0 && !isFixture(file) {
@@ -159,15 +160,4 @@ func npmNeed(dir, name, spec string) need {
 		}
 	}
 	return need{name: name}
-}
-
-// decodeYAML returns an error where the library would panic, as it does on
-// some malformed merge keys.
-func decodeYAML(data []byte, v any) (err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("yaml: %v", r)
-		}
-	}()
-	return yaml.Unmarshal(data, v)
 }

@@ -1,0 +1,84 @@
+package scope
+
+import (
+	"slices"
+
+	"github.com/stairwell/stairwell/diag/diff"
+)
+
+// touched returns the packages that hold a changed file, or why that is not
+// enough to go on.
+func (x *Index) touched(graph string, followed []string) (nodes []node, why string) {
+	for _, f := range x.change.Files {
+		if f.Kind == diff.Submodule {
+			return nil, "the submodule " + f.Path + " changed"
+		}
+	}
+	files := x.change.Paths()
+	for _, file := range files {
+		if x.governs(named(graph), file) {
+			return nil, file + " changed"
+		}
+	}
+	for _, file := range files {
+		owners, declared := x.owners(followed, file), x.declared().owners(file)
+		nodes = append(append(nodes, owners...), declared...)
+		switch {
+		case x.governs(followed, file):
+			nodes = append(nodes, x.governed(followed, file)...)
+		case len(owners) > 0:
+		case len(declared) > 0:
+			nodes = append(nodes, x.inside(followed, declared[0].dir)...)
+		case len(x.owners(Graphs(), file)) == 0 && !x.governs(Graphs(), file):
+			return nil, "no package owns " + file
+		}
+	}
+	return nodes, ""
+}
+
+func (x *Index) governs(graphs []string, file string) bool {
+	return slices.ContainsFunc(graphs, func(name string) bool {
+		return isManifest(name, file) && x.graphs[name]().governs(file)
+	})
+}
+
+// governed returns every package of the graphs that a file governs.
+func (x *Index) governed(graphs []string, file string) []node {
+	var nodes []node
+	for _, name := range graphs {
+		if x.governs([]string{name}, file) {
+			nodes = append(nodes, x.inside([]string{name}, ".")...)
+		}
+	}
+	return nodes
+}
+
+func (x *Index) owners(graphs []string, file string) []node {
+	var nodes []node
+	for _, name := range graphs {
+		for _, dir := range x.graphs[name]().owners(file) {
+			nodes = append(nodes, node{name, dir})
+		}
+	}
+	return nodes
+}
+
+func (x *Index) owns(n node, file string) bool {
+	if n.graph == declaredGraph {
+		return slices.Contains(x.declared().owners(file), n)
+	}
+	return slices.Contains(x.graphs[n.graph]().owners(file), n.dir)
+}
+
+// inside returns the packages at or below dir.
+func (x *Index) inside(graphs []string, dir string) []node {
+	var nodes []node
+	for _, name := range graphs {
+		for _, d := range x.graphs[name]().dirs() {
+			if within(d, dir) {
+				nodes = append(nodes, node{name, d})
+			}
+		}
+	}
+	return nodes
+}
