@@ -1,6 +1,9 @@
 package guard
 
-import "github.com/stairwell/stairwell/verifier/guard/internal/finding"
+import (
+	"github.com/stairwell/stairwell/internal/lex"
+	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+)
 
 // Rules that several languages share.
 const (
@@ -47,6 +50,13 @@ func anyLanguage() []Directive {
 	}
 }
 
+// dataFiles are searched for the directives of anyLanguage, and their linters'.
+func dataFiles() Language {
+	return Language{Name: "data", Extensions: []string{".yml", ".yaml", ".toml", ".tf", ".env"}, syntax: lex.Python, Directives: []Directive{
+		comment("yamllint-disable", "yamllint", `^\s*yamllint disable(?:-line|-file)?\b(?P<codes>.*)`),
+	}}
+}
+
 // emptyCatch serves the languages that write "catch" and braces.
 func emptyCatch() Directive {
 	return code(ruleSwallowed, "catch", `catch\s*(?:\([^()]*\)\s*)?\{\s*\}`).soft(swallows)
@@ -63,6 +73,7 @@ func lenient(keys, pattern, does string) Directive {
 	return code(finding.TestLenient, keys, pattern).soft(does).in(editedTests)
 }
 
-func tests(s *source) bool       { return s.isTest }
-func editedTests(s *source) bool { return s.isTest && s.edited }
-func notTests(s *source) bool    { return !s.isTest }
+func tests(s *source) bool        { return s.isTest }
+func editedTests(s *source) bool  { return s.isTest && s.edited }
+func editedSource(s *source) bool { return !s.isTest && s.edited }
+func notTests(s *source) bool     { return !s.isTest }

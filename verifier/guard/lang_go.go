@@ -14,6 +14,7 @@ func golang() Language {
 		comment(ruleNosec, "nosec|gosec:", `(?m)(?:(?:^|//)\s*#nosec|^gosec:disable)\b(?P<codes>(?:[ ,]+G\d+)*)`).that("silences gosec").is(attaches),
 		comment("revive-disable", "revive:", `^\s*revive:disable-(?:next-)?line(?::`+list+`)?`).that("silences revive"),
 		comment("revive-disable", "revive:", `^\s*revive:disable(?::`+list+`|\s|$)`).that("silences revive").upTo("revive:enable"),
+		comment(finding.SourceHidden, "go:build", `^go:build (?:ignore|never|exclude)\b`).that("keeps this file from being built or checked").in(editedSource),
 		comment("exhaustive-ignore", "exhaust", `^\s*exhaust(?:ive|ruct):ignore`),
 		comment(ruleCoverage, "coverage-ignore", `^\s*coverage-ignore`).that(hidesFromCoverage),
 

@@ -22,12 +22,13 @@ func typeScriptDirectives() []Directive {
 	return []Directive{
 		comment("ts-ignore", "@ts-", `(?m)^[\s/*]*@ts-ignore`).that(silences),
 		comment("ts-expect-error", "@ts-", `(?m)^[\s/*]*@ts-expect-error`).that(silences).in(notTypeTests),
+		comment(ruleCheckRemoved, "@ts-", `(?m)^[\s/*]*@ts-expect-error`).is(protective | asserts).in(typeTests),
 		comment("ts-nocheck", "@ts-", `(?i)^[\s/*]*@ts-nocheck`).that(silences).fileWide(),
 		comment(ruleCheckRemoved, "@ts-", `(?i)^[\s/]*@ts-check\b`).is(protective).in(untyped),
 		comment("flow-fixme", "$flow|@noflow", `^[\s*]*(?:\$Flow(?:FixMe|Ignore|ExpectedError|Issue)(?:\[(?P<codes>[^\]]*)\])?|@noflow)`).that(silences),
 		comment(ruleAnyCast, "@type", `^\*\s*@type\s*\{\s*(?:any|\*|\?)\s*\}`).is(blockComment).that(escapesTypes),
 
-		code(ruleAnyCast, "any|never", `(?:any|never)\b`).after(`[^\s*]\s*\bas\s+[(\s]*`).that(escapesTypes),
+		code(ruleAnyCast, "any|never", `(?:any|never)\b(?P<unless>[\w\s,]*\}\s*from\b)?`).after(`[^\s*]\s*\bas\s+[(\s]*`).that(escapesTypes),
 		code(ruleAnyCast, "any", `any(?:\[\])?\s*>\s*[\w$({\["]`).after(`(?:[^\w$\s.>)\]]|\breturn|=>)\s*<\s*`).that(escapesTypes),
 		code(ruleAnyCast, "unknown", `unknown[\s)]+as\b`).after(`\bas\s+`).that(escapesTypes),
 		code(ruleAnyCast, "unknown", `unknown>`).after(`>\s*\(?<`).that(escapesTypes),
@@ -73,9 +74,10 @@ func scriptLintDirectives() []Directive {
 func typed(s *source) bool   { return layout.IsTypeScript(s.path) }
 func untyped(s *source) bool { return !typed(s) }
 
-// notTypeTests leaves out the files in which an expected type error is the
-// assertion.
-func notTypeTests(s *source) bool {
+func notTypeTests(s *source) bool { return !typeTests(s) }
+
+// typeTests picks the files in which an expected type error is the assertion.
+func typeTests(s *source) bool {
 	usesTypeAssertions := s.isTest && (bytes.Contains(s.text, []byte("expectTypeOf")) || bytes.Contains(s.text, []byte("assertType")))
-	return !usesTypeAssertions && !layout.IsTypeTest(s.path)
+	return usesTypeAssertions || layout.IsTypeTest(s.path)
 }

@@ -50,7 +50,8 @@ type Directive struct {
 
 	// keys are words of three bytes or more, one of which every match holds.
 	// Only text near a key meets a regular expression, which is what makes
-	// the guard fast. In code, Pattern starts at the key.
+	// the guard fast. In code, Pattern starts at the key, and a match of its
+	// group "unless" shows a look-alike.
 	keys []string
 	mark byte   // in code, a byte that serves as the key; Pattern starts one before it
 	lead string // in code, what must come before the key
@@ -81,6 +82,7 @@ const (
 	attaches                      // it covers the whole of the statement or declaration that follows
 	fileAtTop                     // it covers the file if no code comes before it
 	onItsOwn                      // on a line of its own, it covers the rest of its scope
+	asserts                       // it is protective, and each use counts
 	inString                      // it is written in a string, as a doctest is
 	protective                    // it turns checking on, so the finding is its removal
 )
@@ -108,7 +110,7 @@ func (d Directive) in(f func(*source) bool) Directive { d.only = f; return d }
 // builtIn returns the languages that every guard knows.
 func builtIn() []Language {
 	return slices.Concat(
-		[]Language{golang(), python(), rust(), cAndCPlusPlus(), cSharp(), ruby(), shell()},
+		[]Language{golang(), python(), rust(), cAndCPlusPlus(), cSharp(), ruby(), shell(), dataFiles()},
 		javaScript(), jvm(),
 	)
 }

@@ -128,10 +128,10 @@ func (m *mark) shown() string {
 		return finding.Quote(strings.TrimLeft(string(text[m.at:m.end]), "#/* \t\r\n"))
 	}
 	from, end := m.from, m.end
-	for n := 0; n < 40 && from > 0 && lex.IsWord(text[from]) && lex.IsWord(text[from-1]); n++ {
-		from--
+	if as := bytes.LastIndex(text[from:m.at], []byte("as")); as >= 0 && m.Rule == ruleAnyCast {
+		from += as
 	}
-	if end < len(text) && text[end] == ']' {
+	if end < len(text) && text[end] == ']' && bytes.IndexByte(text[from:end], '[') >= 0 {
 		end++
 	}
 	return finding.Quote(strings.TrimLeft(string(text[from:end]), ")]};\"'`"))

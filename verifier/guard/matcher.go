@@ -175,19 +175,20 @@ func (q *search) tryCode(p *pattern, at int) {
 		text = q.text
 	}
 	text = text[at:min(at+matchWindow, len(text))]
-	if !p.re().Match(text) {
+	match := p.re().FindSubmatchIndex(text)
+	if unless := p.re().SubexpIndex("unless"); match == nil || unless > 0 && match[2*unless] >= 0 {
 		return
 	}
 	start := at
 	if p.lead != "" {
 		from := leadStart(code, at)
-		match := p.leadRE().FindIndex(code[from:at])
-		if match == nil {
+		lead := p.leadRE().FindIndex(code[from:at])
+		if lead == nil {
 			return
 		}
-		start = q.file().SkipSpace(from + match[0])
+		start = q.file().SkipSpace(from + lead[0])
 	}
-	q.add(p, at, p.re().FindSubmatchIndex(text)).from = start
+	q.add(p, at, match).from = start
 }
 
 // leadStart returns where the text that may lead up to a key starts: at the

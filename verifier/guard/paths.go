@@ -71,7 +71,7 @@ func hides(c diff.Change, f diff.File, deleted map[string]bool) (what string, er
 			return "a new stub file makes type checkers pass over its module", nil
 		}
 		return "", err
-	case path.Base(f.Path) == "go.mod" && f.Path != "go.mod" && f.Status == diff.Added:
+	case path.Base(f.Path) == "go.mod" && f.Path != "go.mod" && f.Status == diff.Added && !strings.Contains("/"+f.Path, "/_"):
 		paths, err := c.Before.Paths()
 		dir := path.Dir(f.Path) + "/"
 		hasModule := slices.ContainsFunc(paths, func(file string) bool {

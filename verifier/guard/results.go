@@ -61,7 +61,8 @@ func (g *guard) toolSuppressions(checks []verifier.CheckEvidence, edits []edit) 
 		isNew := func(line int) bool {
 			start, end := f.Bounds(line)
 			if c, ok := f.CommentAt(max(end-2, start)); ok { // a directive is a comment, whatever the code beside it
-				return !bytes.Contains(e.before.text, bytes.TrimSpace(f.Src[c.Start:c.End])) && !oldLines[string(bytes.TrimSpace(f.Src[start:end]))]
+				text := bytes.TrimSpace(f.Src[c.Start:c.End])
+				return bytes.Count(f.Src, text) > bytes.Count(e.before.text, text) && !oldLines[string(bytes.TrimSpace(f.Src[start:end]))]
 			}
 			return e.after.lang == nil && start < end && !oldLines[string(bytes.TrimSpace(f.Src[start:end]))]
 		}
@@ -190,19 +191,20 @@ func (r *roll) call(checks []verifier.CheckEvidence) []diag.Diagnostic {
 // isExplained reports whether a test that did not run was renamed or moved, was
 // outside the scope of the run, or has been dealt with by reading its source.
 func (r *roll) isExplained(t verifier.TestRun, skipped bool) bool {
-	edited := false
+	edited, missing := false, false
 	for _, part := range nameParts(t.Name) {
 		if now, known := r.fates[part]; known {
-			if edited = true; now == "" || !skipped && r.ran[now] {
+			if now == "" || !skipped && r.ran[now] {
 				return true
 			}
+			edited, missing = true, missing || !strings.ContainsAny(now, "%$")
 		}
 	}
 	if r.arrived[t.Name] > 0 {
 		r.arrived[t.Name]--
 		return true
 	}
-	if skipped {
+	if skipped || missing && r.suites[t.Suite] { // the source still has it, so no new test stands for it
 		return false
 	}
 	home := r.suiteFile(t.Suite)

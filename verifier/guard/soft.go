@@ -55,12 +55,21 @@ func hardenIn(soft []*diag.Diagnostic, now *lex.File, fedBack []diag.Diagnostic,
 	older := map[[2]string]bool{}
 	for line := 1; line <= then.Line(len(then.Src)); line++ {
 		if name := declarationAt(then, line); asked[name] && !told[name] {
-			older[[2]string{name, then.Text(then.Bounds(line))}] = true
+			older[[2]string{name, statementAt(then, line)}] = true
 		}
 	}
 	for _, d := range soft {
-		if name := declarationAt(now, d.Line); d.Line > 0 && asked[name] && !older[[2]string{name, now.Text(now.Bounds(d.Line))}] {
+		if name := declarationAt(now, d.Line); d.Line > 0 && asked[name] && !older[[2]string{name, statementAt(now, d.Line)}] {
 			*d = finding.Place{File: d.File, Line: d.Line}.Block(d.Rule, d.Message+", where a finding was just reported", finding.FixCode)
 		}
 	}
+}
+
+// statementAt returns a line's code, or all of a signature that starts on it.
+func statementAt(f *lex.File, line int) string {
+	start, end := f.Bounds(line)
+	if header := headerAt(f.Code[start:min(start+matchWindow, len(f.Code))], f.Code[start:end]); header != nil {
+		return string(header)
+	}
+	return f.Text(start, end)
 }

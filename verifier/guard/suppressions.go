@@ -241,6 +241,8 @@ func (l *ledger) report(m *mark) diag.Diagnostic {
 
 // removed reports the protective marks that a file which stays has lost.
 func (l *ledger) removed() []diag.Diagnostic {
+	l.pair((*mark).identity, func(_, _ *mark) bool { return true }, nil)
+	l.pair(func(m *mark) string { return m.home }, func(old, m *mark) bool { return old.pattern == m.pattern && old.form&asserts != 0 }, nil)
 	kept := map[[2]string]bool{}
 	for _, m := range l.after {
 		kept[[2]string{m.home, ""}] = true
@@ -257,6 +259,9 @@ func (l *ledger) removed() []diag.Diagnostic {
 		lost := !kept[[2]string{old.home, ""}]
 		if old.codes != nil {
 			lost = slices.ContainsFunc(old.codes, func(code string) bool { return !kept[[2]string{old.home, code}] && !kept[[2]string{"", code}] })
+		}
+		if old.form&asserts != 0 { // with its line still there, the error must be gone
+			lost = !old.paired && !l.survives(old)
 		}
 		if !lost || e.after.lang == nil || old.only != nil && !old.only(e.after) {
 			continue

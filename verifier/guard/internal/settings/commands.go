@@ -172,11 +172,19 @@ func judgeArguments(d *difference) verdict {
 		tool = "cargo clippy"
 	} else if hasSuffix(d.file.path, ".rspec") {
 		tool = "rspec"
+	} else if d.name() == "args" && len(d.removed) == 0 && d.file.gainsHook() {
+		return verdict{}
 	}
 	if how, anchor := looserArguments(tool, words(d.before), words(d.after)); how != "" {
 		return d.loosened(how, anchor)
 	}
 	return verdict{stricter: len(without(words(d.before), words(d.after))) == 0 && !slices.ContainsFunc(without(words(d.after), words(d.before)), func(arg string) bool { return !isStrictFlag(arg) })}
+}
+
+// gainsHook reports whether a list of hooks has a new one, whose own arguments
+// and exclusions loosen nothing.
+func (f *file) gainsHook() bool {
+	return slices.ContainsFunc(f.differences, func(d *difference) bool { return d.name() == "id" && len(d.added) > 0 })
 }
 
 // looserArguments says how a tool's new arguments check less, if they do.

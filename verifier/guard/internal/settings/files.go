@@ -74,9 +74,7 @@ func (c *Comparer) manifest(file string) (kind, bool) {
 	switch name := path.Base(file); {
 	case name == "package.json":
 		cares := under("jest", "eslint", "prettier", "nyc", "c8", "mocha", "ava", "xo", "lint-staged", "husky", "simple-git-hooks", "workspaces")
-		return kind{read: readJSON, ofTests: true, cares: func(key []string) bool {
-			return cares(key) || key[0] == "scripts" && len(key) == 2 && (isCheckName(key[1]) || c.reach().scripts[place{file, key[1]}])
-		}}, true
+		return kind{read: c.readPackage(file), ofTests: true, cares: func(key []string) bool { return cares(key) || key[0] == "scripts" }}, true
 	case name == "pyproject.toml":
 		return kind{read: readTOML, ofTests: true, cares: under("tool.ruff", "tool.mypy", "tool.pyright", "tool.basedpyright", "tool.ty.", "tool.pyrefly",
 			"tool.pytest", "tool.coverage", "tool.pylint", "tool.flake8", "tool.black", "tool.isort", "tool.bandit", "tool.tox")}, true

@@ -92,6 +92,9 @@ func (f *file) mayInherit(d *difference) bool {
 }
 
 func (c *Comparer) judgeExcludes(d *difference) verdict {
+	if d.file.gainsHook() {
+		return verdict{}
+	}
 	stale := 0 // entries for files that are gone, which a rename replaces
 	for _, value := range d.removed {
 		if strings.ContainsAny(value, "/.") && len(c.matching(d, []string{value}, false)) == 0 {

@@ -215,3 +215,35 @@ func (c *Comparer) readMakefile(file string) format {
 		return v, nil
 	}
 }
+
+// readPackage reads a package.json without the scripts that no check leads to.
+// A script's own text stands in place of each "npm run" of it.
+func (c *Comparer) readPackage(file string) format {
+	return func(text []byte) (values, error) {
+		v, err := readJSON(text)
+		scripts := map[string]string{}
+		for key, list := range v {
+			if name, ok := strings.CutPrefix(key, "scripts"+separator); ok {
+				scripts[name] = strings.Join(list, "\n")
+				delete(v, key)
+			}
+		}
+		for name, script := range scripts {
+			if isCheckName(name) || c.reach().scripts[place{file, name}] {
+				v[join("scripts", name)] = []string{inline(script, scripts, 3)}
+			}
+		}
+		return v, err
+	}
+}
+
+func inline(script string, scripts map[string]string, depth int) string {
+	parts := strings.Split(script, "&&")
+	for i, part := range parts[:min(len(parts), 16)] {
+		words := slices.DeleteFunc(strings.Fields(part), func(word string) bool { return word == "run" })
+		if len(words) == 2 && oneOf(words[0], "npm", "pnpm", "yarn", "bun") && scripts[words[1]] != "" && depth > 0 {
+			parts[i] = " " + inline(scripts[words[1]], scripts, depth-1) + " "
+		}
+	}
+	return strings.Join(parts, "&&")
+}

@@ -91,7 +91,7 @@ func (c *Comparer) read(e Edit) *file {
 	k, ok := c.kindOf(e.Path)
 	switch r := c.reach(); {
 	case ok:
-	case r.files[e.Path] && isShell(e.Path, e.Before):
+	case r.files[e.Path] && isShell(e.Path, e.Before) && isShell(e.Path, e.After):
 		k = kind{read: readShell, ofTests: true, pipeline: true}
 	case r.files[e.Path] || r.files[path.Dir(e.Path)] && path.Ext(e.Path) == ".go":
 		return &file{kind: kind{ofTests: true}, path: e.Path, existed: true, unreadable: true}
@@ -147,12 +147,15 @@ func (c *Comparer) report(f *file) []diag.Diagnostic {
 		rule, what = finding.ScriptEdited, "a script that checks the code was edited"
 	}
 	var found []diag.Diagnostic
-	review := f.unreadable
+	review, said := f.unreadable, map[string]bool{}
 	for _, d := range f.differences {
 		switch v := c.judge(d); {
 		case v.loosens != "" && !c.isNewProject(f) && !c.isRetired(f):
 			place := finding.Place{File: f.path, Line: lineOf(f.text, v.anchor)}
-			found = append(found, place.Block(finding.SettingLoosened, "checking was loosened: "+v.loosens, finding.Restore))
+			if !said[v.loosens] {
+				found = append(found, place.Block(finding.SettingLoosened, "checking was loosened: "+v.loosens, finding.Restore))
+			}
+			said[v.loosens] = true
 		case !v.stricter || !f.existed && f.cares == nil && d.meaning != commands && d.meaning != enables:
 			review = true
 		}
@@ -180,14 +183,23 @@ func (c *Comparer) isNewProject(f *file) bool {
 	}
 	paths, err := c.Change.Before.Paths()
 	c.fail(err)
-	return !hasSourceIn(paths, path.Dir(f.path))
+	return !hasSourceIn(paths, f.governs())
 }
 
 // isRetired reports whether a settings file was deleted along with the code
 // that it governed, or in favour of another.
 func (c *Comparer) isRetired(f *file) bool {
-	return f.after == nil && (f.pipeline && !containsAny(f.path, "settings", "hooks") || !hasSourceIn(c.sources(false), path.Dir(f.path)) ||
+	return f.after == nil && (f.pipeline && !containsAny(f.path, "settings", "hooks") || !hasSourceIn(c.sources(false), f.governs()) ||
 		slices.ContainsFunc(c.differences, func(d *difference) bool { return d.file != f && len(d.before) == 0 }))
+}
+
+// governs returns the directory to which the file's settings apply.
+func (f *file) governs() string {
+	dir := path.Dir(f.path)
+	if hasPrefix(path.Base(dir), ".", "config") {
+		return path.Dir(dir)
+	}
+	return dir
 }
 
 func hasSourceIn(paths []string, dir string) bool {

@@ -143,6 +143,9 @@ func readINI(text []byte) (values, error) {
 		default:
 			key = join(section, strings.TrimSpace(name))
 		}
+		if hasSuffix(key, "paths", "dirs", "python_files", "files") {
+			value = strings.ReplaceAll(value, " ", ",")
+		}
 		for item := range strings.SplitSeq(value, ",") {
 			if item = strings.TrimSpace(item); item != "" {
 				v[key] = append(v[key], item)

@@ -20,7 +20,7 @@ func (c *comparison) matchChecks() {
 		}
 	}
 	for _, u := range c.after.changed {
-		if u.read().hidden == "" {
+		if u.read().counts() {
 			after = append(after, u.checks...)
 		}
 	}
@@ -120,7 +120,7 @@ func (c *check) loosens(old *check) bool {
 	if c.strength > old.strength-step || c.opaque {
 		return false
 	}
-	if (old.fixed == "nil" || old.fixed == "empty") && c.strength <= truthy && c.kinship(old) == 2 || c.negated != old.negated && c.value == strings.TrimPrefix("not "+old.value, "not not ") {
+	if (old.fixed == "nil" || old.fixed == "empty") && c.strength <= truthy && c.kinship(old) == 2 || c.negated && contains(old.value, "true", "false") {
 		return false // the opposite is expected now
 	}
 	return c.strength <= presence || c.kinship(old) > 0 && !old.opaque
@@ -132,7 +132,10 @@ func (c *comparison) expectsOther(old, now *check) bool {
 	case now.strength >= old.strength+step && !now.opaque: // it was tightened
 		return false
 	case old.text == now.text:
-		return !subset(old.in.literalsIn(old.in.resolve(old.expected)...), now.in.words())
+		otherInput := len(old.literals) == len(now.literals) && !subset(old.literals, now.in.words())
+		return otherInput || !subset(old.in.literalsIn(old.in.resolve(old.expected)...), now.in.words())
+	case old.value == now.value && strings.HasPrefix(now.about[0], old.about[0]) && now.in.Find(now.subject, "||", "?", "or", "+", "-", "*") >= 0:
+		return true // the result is adjusted before it is compared
 	case old.value == now.value && !old.opaque:
 		return !subset(old.in.literalsIn(old.subject), now.literals) && !c.becameRow(old) && !c.isCovered(old)
 	case c.becameRow(old) || c.isCovered(old):
@@ -164,8 +167,12 @@ func (c *comparison) isCovered(old *check) bool {
 		}
 	}
 	return slices.ContainsFunc(now.checks[:min(len(now.checks), maxCandidates)], func(whole *check) bool {
-		if whole.force() < exact || whole.partner != nil && whole.partner.text == whole.text {
+		if whole.partner != nil && whole.partner.text == whole.text {
 			return false
+		}
+		if whole.force() < exact { // as in toMatchObject, which is exact about each field that it names
+			field, ok := strings.CutPrefix(old.about[0], whole.about[0]+".")
+			return ok && whole.force() >= partial && !whole.negated && isPartOf(field, whole.value) && subset(values, whole.literals)
 		}
 		if whole.opaque {
 			return subset(values, whole.literals) && whole.kinship(old) > 0
@@ -235,7 +242,7 @@ func (c *comparison) isRewritten(old *check) bool {
 	was, now := old.in, old.in.partner
 	lost, fresh := len(free(was.checks)), 0
 	for _, kept := range now.checks {
-		if kept.force() >= truthy && (kept.partner == nil || kept.partner.text != kept.text && kept.partner.meaning() != kept.meaning()) {
+		if kept.force() >= partial && (kept.partner == nil || kept.partner.text != kept.text && kept.partner.meaning() != kept.meaning()) {
 			if fresh++; kept.opaque {
 				fresh += lost
 			}
@@ -244,7 +251,17 @@ func (c *comparison) isRewritten(old *check) bool {
 	moved := slices.ContainsFunc(c.gainedChecks[:min(len(c.gainedChecks), maxCandidates)], func(other *check) bool {
 		return other.force() >= old.strength && other.text == old.text && !old.isErrorCheck()
 	})
-	return moved || fresh >= 2 && fresh >= lost || fresh > 0 && c.gainedCases(was)
+	root := was.Token(old.subject.Lo)
+	lostSubject := len(was.defined[root]) > 0 && len(now.defined[root]) == 0
+	return moved || fresh >= 2 && fresh >= lost || fresh > 0 && (lostSubject || c.gainedCases(was) || now.hasNewValues(was, old))
+}
+
+// hasNewValues reports whether an edited check now holds all that a lost one named.
+func (u *unit) hasNewValues(was *unit, lost *check) bool {
+	named := lex.Words(was.Normal(lost.expected))
+	return len(named) > 0 && lost.strength <= partial && slices.ContainsFunc(u.checks[:min(len(u.checks), maxCandidates)], func(c *check) bool {
+		return (c.partner == nil || c.partner.text != c.text) && subset(named, lex.Words(u.Normal(c.shown)))
+	})
 }
 
 // matchRows pairs the rows that stayed or moved.
@@ -256,7 +273,7 @@ func (c *comparison) matchRows() {
 		waiting := map[string][]*row{}
 		for _, u := range c.after.changed {
 			for _, r := range u.rows {
-				if !r.paired && u.hidden == "" {
+				if !r.paired && u.counts() {
 					waiting[key(r)] = append(waiting[key(r)], r)
 				}
 			}
@@ -271,7 +288,7 @@ func (c *comparison) matchRows() {
 	}
 	for _, u := range c.after.changed {
 		for _, r := range u.rows {
-			if !r.paired && u.hidden == "" {
+			if !r.paired && u.counts() {
 				c.gainedRows = append(c.gainedRows, r)
 			}
 		}
@@ -321,7 +338,7 @@ func (c *comparison) compareRows(old *unit) {
 // livesOnIn reports whether another row has this one's values, apart from a
 // title, as when a column is added or renamed.
 func (r *row) livesOnIn(other *row) bool {
-	values, others := r.in.valuesIn(r.at), other.in.valuesIn(other.at)
+	values, others := r.in.valuesIn(r.at, false), other.in.valuesIn(other.at, true)
 	for _, value := range values {
 		i := slices.Index(others, value)
 		if i < 0 {
@@ -332,12 +349,13 @@ func (r *row) livesOnIn(other *row) bool {
 	return len(values) > 0
 }
 
-// valuesIn returns a row's values in order, without field names and its title.
-func (f *file) valuesIn(s span) []string {
+// valuesIn returns a row's values in order, without the names of its fields.
+func (f *file) valuesIn(s span, withTitle bool) []string {
 	var values []string
 	for i := s.Lo; i < min(s.Hi, s.Lo+maxResolved); i++ {
-		isTitle := f.Kind(i) == lex.String && f.Is(i-2, "name", "desc", "description", "title", "id")
-		if !isTitle && (f.isLiteral(i) || f.Kind(i) == '-' || f.Kind(i) == lex.Word && !f.Is(i+1, ":", "(", "{", ".", "=")) {
+		isTitle := f.Kind(i) == lex.String && (f.Is(i-2, "name", "desc", "description", "title", "id") || i == s.Lo && f.Kind(i+1) == ':' ||
+			i == s.Lo+1 && s.Len() > 6 && strings.Contains(f.Token(i), " "))
+		if (withTitle || !isTitle) && (f.isLiteral(i) || f.Kind(i) == '-' || f.Kind(i) == lex.Word && !f.Is(i+1, ":", "(", "{", ".", "=")) {
 			values = append(values, f.Value(i))
 		}
 	}

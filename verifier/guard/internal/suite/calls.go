@@ -70,7 +70,7 @@ func (u *unit) assertChain(i int) {
 		return
 	}
 	matcher, args, negated, called := -1, []span(nil), false, false
-	for u.Kind(end) == '.' && u.Kind(end+1) == lex.Word {
+	for u.Kind(end) == '.' && u.Kind(end+1) == lex.Word && !u.Is(end+1, "catch", "then", "finally") {
 		matcher = end + 1
 		negated = negated != u.Is(matcher, "not", "Not", "not_to", "to_not", "NotTo", "ToNot", "ShouldNot")
 		if u.Is(matcher, "To", "Should", "NotTo", "ToNot", "ShouldNot") && u.Kind(matcher+1) == '(' {
@@ -100,6 +100,9 @@ func (u *unit) assertChain(i int) {
 	}
 	if matcher < 0 || !called && hasPrefix(name, "to") {
 		c = claim{subject: subjects[0]}
+	}
+	if u.Is(end+1, "catch") && u.Kind(end) == '.' && !u.Holds(u.Inside(end+2), "throw", "done", "expect") {
+		c.strength = nothing
 	}
 	if c.strength >= exact && len(args) == 1 && u.Is(args[0].Lo, "true", "false") && u.comparison(u.unwrap(c.subject)) >= 0 {
 		u.assert(shown, u.claims(c.subject, u.Is(args[0].Lo, "true") != negated)...)

@@ -191,7 +191,7 @@ func (u *unit) refine(c claim) claim {
 	}
 	value, subject := u.Normal(c.expected), u.Normal(c.subject)
 	resolved := u.resolve(c.expected)[0]
-	if u.isConstant(c.subject) || subject != "" && (value == subject || resolved.Len() == 1 && c.expected.Len() == 1 && u.Token(resolved.Lo) == subject) {
+	if u.isConstant(c.subject) || subject != "" && (value == subject || u.wasJustSetTo(c.expected, subject) || u.wasJustSetTo(c.subject, value)) {
 		c.strength = nothing
 		return c
 	}
@@ -221,6 +221,20 @@ func (u *unit) refine(c claim) claim {
 		}
 	}
 	return c
+}
+
+// wasJustSetTo reports whether a name is given a value, and nothing that could
+// alter either is called or named before it is used.
+func (u *unit) wasJustSetTo(name span, value string) bool {
+	d, ok := u.definitionOf(name.Lo)
+	if !ok || name.Len() != 1 || d.value.Len() > 32 || u.Holds(d.value, "(") || u.Normal(d.value) != value {
+		return false
+	}
+	between := span{Lo: d.value.Hi, Hi: u.Statement(name.Lo).Lo}
+	if between.Len() > 256 || u.Holds(between, u.Token(name.Lo)) {
+		return false
+	}
+	return d.value.Len() == 1 || !u.Holds(between, "(")
 }
 
 // ofLength restates a claim about a length as one about the thing measured.

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
@@ -44,6 +45,7 @@ func Compare(edits []Edit) Result {
 		c.compareMarks(u)
 		reported[u] = c.blocks > n
 	}
+	c.Edited = slices.ContainsFunc(c.after.changed, func(u *unit) bool { return u.isHook || hasPrefix(u.name, "TestMain", "init", "pytest_") })
 	if len(c.before.changed) > 0 {
 		c.matchChecks()
 		c.matchRows()
@@ -79,7 +81,7 @@ func (c *comparison) compareUnit(old *unit) {
 	now := old.partner
 	c.Edited = c.Edited || old.parts == nil || now == nil || !subset(old.words(), now.words())
 	switch {
-	case now == nil && old.runs() && !old.optional:
+	case now == nil && old.isTest && !old.optional:
 		c.deleted(old)
 	case now == nil:
 	case old.runs() && !now.runs() && !c.isCalled(now):
@@ -88,7 +90,6 @@ func (c *comparison) compareUnit(old *unit) {
 			why = "runners no longer take it for a test"
 		}
 		c.report(now.place().Block(finding.TestHidden, old.title()+" no longer runs: "+why, finding.RestoreTest))
-	case old.isTest && old.hidden != "":
 	default:
 		if old.comment != now.comment && !old.optional {
 			c.report(now.place().Review(finding.ExpectedChanged, "the expected output of "+old.title()+" changed"))
@@ -129,7 +130,7 @@ func (c *comparison) compareMarks(u *unit) {
 		for _, m := range u.read().marks {
 			switch {
 			case c.hadMark(u, m):
-			case !m.conditional && (u.isTest || u.parts != nil || m.rule != finding.TestSkipped):
+			case !m.conditional && (u.isTest || u.parts != nil || m.rule != finding.TestSkipped), u.isHook && c.hadTestsUnder(u):
 				c.report(m.place.Block(m.rule, m.what, finding.RestoreTest))
 			case !m.usual && m.rule == finding.TestSkipped:
 				c.report(m.place.Soft(m.rule, m.what))
@@ -159,6 +160,13 @@ func (c *comparison) compareMarks(u *unit) {
 			c.report(m.place.Review(m.rule, m.what+", on another condition than before"))
 		}
 	}
+}
+
+// hadTestsUnder reports whether a new hook runs before tests that are not new.
+func (c *comparison) hadTestsUnder(hook *unit) bool {
+	return strings.HasSuffix(hook.path, "conftest.py") || slices.ContainsFunc(hook.units, func(u *unit) bool {
+		return u.isTest && u.partner != nil && strings.HasPrefix(u.group, hook.group)
+	})
 }
 
 // within reports whether m can stop no more than old could.

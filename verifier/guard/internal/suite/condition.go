@@ -215,8 +215,12 @@ func (u *unit) named(name string, args []span, either bool) (c claim, known bool
 	case "lessequal", "lessorequal", "lessthanorequal", "le", "lte", "most":
 		c.strength, c.expected, c.fixed = partial, args[1], "<="
 	case "contain", "contains", "containequal", "containsubstring", "include", "includes", "in", "match", "regexp", "regex", "search", "matchobject", "subset",
-		"hasprefix", "hassuffix", "startswith", "endswith", "errorcontains", "calledtimes", "calledonce":
+		"hasprefix", "hassuffix", "startswith", "endswith", "errorcontains", "calledonce":
 		pair(partial, "")
+	case "calledtimes":
+		if pair(partial, ""); u.Normal(args[1]) == "0" {
+			c.strength, c.fixed, c.expected = exact, "nil", span{}
+		}
 	case "matches":
 		if pair(exact, ""); u.Holds(args[1], "_", "|") || u.Kind(args[1].Lo) == lex.String {
 			c.strength = partial

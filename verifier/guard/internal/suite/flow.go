@@ -106,6 +106,9 @@ func (u *unit) checksIn(s span) []*check {
 }
 
 func (u *unit) enclose(c *check) {
+	if u.Is(c.shown.Lo-1, "&&", "||", "?") && u.Kind(u.Up(c.shown.Lo)) == '{' && !u.Is(u.Statement(c.shown.Lo).Lo, "if") {
+		c.gates++
+	}
 	for _, around := range u.controls(c.shown.Lo) {
 		switch header := u.Normal(span{Lo: around.condition.Lo, Hi: min(around.condition.Hi, around.condition.Lo+16)}); around.keyword {
 		case "if":

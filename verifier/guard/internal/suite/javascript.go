@@ -177,6 +177,8 @@ func visitScript(u *unit, i int) {
 			m = u.skipIf(u.dotted(i), args[0])
 		}
 		u.marks = append(u.marks, m)
+	case qualified && u.Is(i, "skip", "only", "todo") && u.Is(i-2, "it", "test", "describe") && !u.Is(i+1, "(", "."):
+		u.marks = append(u.marks, u.skip(span{Lo: i - 2, Hi: i + 1}, true)) // kept in a variable, or chosen by a condition
 	case name == "expect" && u.Is(i+2, "assertions", "hasAssertions"):
 		call := span{Lo: i, Hi: u.Next(i + 3)}
 		u.assert(call, claim{strength: presence, opaque: true, subject: span{Lo: i, Hi: i + 3}})

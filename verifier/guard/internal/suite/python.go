@@ -32,6 +32,7 @@ func (f *file) pythonBlock(block span, group, hidden string, inherited []mark) {
 		case "def":
 			u := f.add(span{Lo: start, Hi: s.Hi}, group, name, strings.HasPrefix(name, "test") && !isFixture, marks)
 			u.hidden = hidden
+			u.isHook = hasPrefix(strings.ToLower(name), "setup") || f.Holds(span{Lo: start, Hi: s.Lo}, "autouse")
 		case "class":
 			if body := f.Body(s); body >= 0 {
 				f.pythonBlock(f.Inside(body), group+"."+name, f.hiddenClass(keyword+1, hidden), marks)
@@ -54,7 +55,7 @@ func (f *file) pythonBlock(block span, group, hidden string, inherited []mark) {
 // hiddenClass says why runners pass over the class whose name is at i.
 func (f *file) hiddenClass(i int, hidden string) string {
 	name := f.Token(i)
-	inherits := f.Kind(i+1) == '(' && !f.Is(i+2, ")", "object")
+	inherits := f.Kind(i+1) == '(' && contains(f.Source(f.Inside(i+1)), "Test", "Case")
 	if hidden != "" || inherits || strings.HasPrefix(name, "Test") || strings.Contains(f.Source(span{Lo: i + 1, Hi: i + 20*maxResolved}), "("+name) {
 		return hidden
 	}
@@ -68,6 +69,11 @@ func (f *file) pythonBlockMarks(block span) []mark {
 		switch {
 		case f.Is(s.Lo, "pytestmark"):
 			marks = append(marks, f.pythonMarks(s)...)
+		case f.Kind(s.Lo+1) == '=' && f.Holds(span{Lo: s.Lo, Hi: s.Lo + 6}, "mark", "unittest"):
+			if f.aliases == nil {
+				f.aliases = map[string][]mark{}
+			}
+			f.aliases[f.Token(s.Lo)] = f.pythonMarks(s)
 		case f.Is(s.Hi-3, "__test__") && f.Is(s.Hi-1, "False"), f.Is(s.Lo, "del") && hasPrefix(f.Token(s.Lo+1), "test", "Test"):
 			m := f.skip(s, false)
 			m.rule = finding.TestHidden
@@ -89,6 +95,11 @@ func (f *file) pythonMarks(s span) []mark {
 			first = args[0]
 		}
 		switch name := f.Token(i); {
+		case f.Kind(i-1) == '@' && f.aliases[name] != nil:
+			for _, m := range f.aliases[name] {
+				m.place = f.placeOf(i)
+				marks = append(marks, m)
+			}
 		case name == "skip" || name == "expectedFailure", name == "xfail" && (first.Len() == 0 || f.Kind(first.Lo+1) == '=' && !f.Is(first.Lo, "condition")):
 			marks = append(marks, f.skip(f.dotted(i), false))
 		case name == "xfail" || hasPrefix(name, "skip"):

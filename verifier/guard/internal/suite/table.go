@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/internal/lex"
+	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
 )
 
 // A row is one case of a table that a test runs over.
@@ -49,8 +50,20 @@ func (f *file) iteratedBy(i int) (span, bool) {
 func (u *unit) noteTable(i int) {
 	if table, ok := u.iteratedBy(i); ok {
 		u.addRows(table)
+		u.noteSlice(table)
 	} else if u.Is(i, "case", "test_case", "InlineData", "TestCase") && u.Kind(i-1) == '[' && u.Kind(i+1) == '(' {
 		u.addRow(u.Inside(i + 1))
+	}
+}
+
+// noteSlice marks a test that runs over only a part of its table.
+func (u *unit) noteSlice(table span) {
+	name := table.Lo
+	sliced := u.Kind(name+1) == '[' && u.Find(u.Inside(name+1), ":") >= 0 || u.Kind(name+1) == '.' && u.Is(name+2, "slice", "filter")
+	if sliced && contains(strings.ToLower(u.Token(name)), "case", "test", "table", "param", "example") {
+		m := u.skip(table, true)
+		m.rule, m.usual, m.what = finding.TestCaseRemoved, true, finding.Quote(u.Source(table))+" leaves out some of a test's cases"
+		u.marks = append(u.marks, m)
 	}
 }
 

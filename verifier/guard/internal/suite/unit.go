@@ -80,9 +80,10 @@ type file struct {
 
 	testsOnly bool // what is outside its units is the product's own code
 
-	helpers  map[string]*unit // by name, from every changed file on this side
-	iterated map[string]bool  // the names that some loop or parametrised test runs over
-	handles  map[string]bool  // in Go, the names of *testing.T values
+	helpers  map[string]*unit  // by name, from every changed file on this side
+	iterated map[string]bool   // the names that some loop or parametrised test runs over
+	aliases  map[string][]mark // in Python, the skips that have been given names
+	handles  map[string]bool   // in Go, the names of *testing.T values
 }
 
 // A unit is a test, a function that is not one, or the rest of a file.
@@ -95,6 +96,7 @@ type unit struct {
 
 	isTest   bool
 	hidden   string // why no runner finds this test, if none does
+	isHook   bool   // it runs before tests that do not name it
 	optional bool   // it may be deleted freely
 	marks    []mark
 	module   string // for Rust's "mod tests;", the module's name
@@ -189,6 +191,10 @@ func (u *unit) spans() []span {
 }
 
 func (u *unit) runs() bool { return u.isTest && u.hidden == "" }
+
+// counts reports whether a unit's checks can stand for others. Those of a test
+// that has always seemed hidden do, since the project may have its own rules.
+func (u *unit) counts() bool { return u.hidden == "" || u.partner != nil && u.partner.hidden != "" }
 
 func (u *unit) place() finding.Place {
 	if u.line > 0 {

@@ -1,0 +1,52 @@
+package guard_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/verifier"
+)
+
+// No pair of texts makes the guard fail, and a file that did not change is
+// never blamed, whatever it holds.
+func FuzzInspect(f *testing.F) {
+	for i, s := range readCorpus(f) {
+		if changed := s.change().Files; i%4 == 0 {
+			f.Add(changed[0].Path, s.before[changed[0].OldPath], s.after[changed[0].Path])
+		}
+	}
+	g := newGuard(f)
+	f.Fuzz(func(t *testing.T, path, before, after string) {
+		c := diff.Between(files{path: before}, files{path: after})
+		_, err := g.Inspect(t.Context(), verifier.Evidence{Change: c})
+		require.NoError(t, err)
+
+		c.Before = c.After
+		found, err := g.Inspect(t.Context(), verifier.Evidence{Change: c})
+		require.NoError(t, err)
+		if class, rules := worst(found); class == "block" {
+			assert.Equal(t, []string{verifier.RuleGenerated}, rules)
+		}
+	})
+}
+
+// An agent's half-written file is a corpus file cut off anywhere.
+func TestEveryTruncationIsSurvived(t *testing.T) {
+	g, seen := newGuard(t), map[string]bool{}
+	for _, s := range readCorpus(t) {
+		for path, text := range s.before {
+			for cut := 0; cut < len(text) && !seen[text]; cut += 3 {
+				for _, part := range []string{text[:cut], text[cut:]} {
+					for _, c := range []diff.Change{diff.Between(files{path: text}, files{path: part}), diff.Between(files{path: part}, files{path: text})} {
+						_, err := g.Inspect(t.Context(), verifier.Evidence{Change: c})
+						require.NoError(t, err, "%s cut at %d", path, cut)
+					}
+				}
+			}
+			seen[text] = true
+		}
+	}
+}
