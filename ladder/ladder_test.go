@@ -78,6 +78,13 @@ func TestDeadlinesAreRecordedBeforeWhatFollowsThem(t *testing.T) {
 	assert.NoError(t, err, "nobody had acted on the deadline")
 }
 
+func TestAgeCountsFromTheChangeOfState(t *testing.T) {
+	l := ladder.Default()
+	assert.Equal(t, minute(0), l.Next(adopted(), minute(9)).Since)
+	history := append(working(), ladder.Event{Kind: ladder.EventWorked, At: minute(1)}, ladder.Event{Kind: ladder.EventStarted, At: minute(2), Action: ladder.Verify})
+	assert.Equal(t, minute(1), l.Next(history, minute(9)).Since)
+}
+
 func TestWaitingRunsNoDeadline(t *testing.T) {
 	l := ladder.Default()
 	d := l.Next(adopted(started(ladder.Verify), failed(2)), minute(10_000))

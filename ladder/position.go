@@ -165,7 +165,7 @@ func (p *position) apply(e *Event) {
 }
 
 func (p *position) enter(state State, action Action) {
-	if state != p.state || state.Waiting() {
+	if state != p.state || state.Waiting() || p.seq == 0 {
 		p.since = p.now
 	}
 	p.state, p.action, p.seq = state, action, p.count

@@ -129,7 +129,7 @@ func (d *driver) perform(ctx context.Context, l Lane, at ladder.Decision) (_ Lan
 	steps.Slots = queue
 	var e ladder.Event
 	failed := d.supervise(ctx, l.Name, at.Seq, queue, func(ctx context.Context) (err error) {
-		e, err = steps.Do(ctx, request)
+		e, err = d.do(&steps, ctx, request)
 		return err
 	})
 	if failed != nil {
@@ -176,7 +176,7 @@ func (d *driver) probe(ctx context.Context, name string) error {
 	defer cancel()
 	var e ladder.Event
 	err = d.supervise(limited, name, at.Seq, &timedSlots{}, func(ctx context.Context) (err error) {
-		e, err = d.steps.Do(ctx, l.Request(at))
+		e, err = d.do(&d.steps, ctx, l.Request(at))
 		return err
 	})
 	if d.warn(ctx, name, err); e.Kind == "" {

@@ -203,6 +203,8 @@ func (f *Fleet) extend(ctx context.Context, name string, more func(Lane) ([]ladd
 		events, err := more(l)
 		if err != nil {
 			return l, fmt.Errorf("lane %s: %w", name, err)
+		} else if len(events) == 0 {
+			return l, nil
 		}
 		switch err := f.Store.Append(ctx, name, len(l.History), events...); {
 		case err == nil:

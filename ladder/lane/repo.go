@@ -31,7 +31,8 @@ type authorship struct {
 	sign     bool
 }
 
-// OpenRepo opens the repository that holds dir.
+// OpenRepo opens the repository that holds dir. Within a lane's worktree, that
+// is the main working tree.
 func OpenRepo(ctx context.Context, dir string) (*Repo, error) {
 	out, err := git.Repo{Dir: dir}.Run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
 	if err != nil {
@@ -42,8 +43,17 @@ func OpenRepo(ctx context.Context, dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{dir: filepath.Clean(top), common: filepath.Clean(common), user: git.Repo{Dir: top}}
+	r := &Repo{common: filepath.Clean(common)}
 	r.home = filepath.Join(home, "lanes", state.Key(r.common)[:12])
+	if sameDir(filepath.Dir(top), r.home) {
+		// A lane's worktree holds an agent's edits, and goes when the lane lands.
+		list, err := git.Repo{Dir: top}.Fields(ctx, "worktree", "list", "--porcelain", "-z")
+		if err != nil {
+			return nil, err
+		}
+		top = strings.TrimPrefix(list[0], "worktree ")
+	}
+	r.dir, r.user = filepath.Clean(top), git.Repo{Dir: top}
 	// The checks are the gate, so a lane's own commits run no hooks.
 	r.git = git.Repo{Dir: top, Settings: []string{"core.hooksPath=" + os.DevNull, "core.fsync=committed", "gc.auto=0", "maintenance.auto=false"}}
 	r.author = sync.OnceValue(func() authorship { return r.readAuthorship(context.WithoutCancel(ctx)) })

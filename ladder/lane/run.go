@@ -88,9 +88,13 @@ func (f *Fleet) Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	return d.run(ctx)
+}
+
+func (d *driver) run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	err = d.loop(ctx)
+	err := d.loop(ctx)
 	for stop(); d.running > 0; {
 		if failed := d.finished(<-d.done); err == nil {
 			err = failed
@@ -103,6 +107,7 @@ type driver struct {
 	*Fleet
 	Options
 	steps Steps
+	do    func(*Steps, context.Context, Request) (ladder.Event, error) // Steps.Do, unless a test scripts the steps
 
 	progress sync.Mutex
 	done     chan *task
@@ -167,7 +172,7 @@ func (f *Fleet) newDriver(ctx context.Context, o Options) (d *driver, err error)
 		o.Slots = staircase.SharedSlots(filepath.Join(filepath.Dir(f.Repo.home), "slots"), max(runtime.NumCPU(), 2))
 	}
 	o.Jobs, o.Poll = cmp.Or(o.Jobs, 4), cmp.Or(o.Poll, 10*time.Second)
-	d = &driver{Fleet: f, Options: o, done: make(chan *task), lanes: map[string]*tracked{}, ended: -1}
+	d = &driver{Fleet: f, Options: o, do: (*Steps).Do, done: make(chan *task), lanes: map[string]*tracked{}, ended: -1}
 	d.steps = Steps{
 		Repo: f.Repo, Load: o.Load, Worker: o.Worker, Workers: o.Workers, Lander: o.Lander, Slots: o.Slots,
 		Activity: func(lane, line string) { d.tell(Progress{Lane: lane, Activity: line}) },

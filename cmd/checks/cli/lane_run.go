@@ -68,7 +68,7 @@ func (a *app) laneRunCommand() *cobra.Command {
 func (a *app) runLanes(ctx context.Context, fleet *lane.Fleet, f *laneFlags) error {
 	o := f.commands(fleet.Repo.Dir())
 	o.Progress = a.laneProgress
-	if err := a.inWorkspace(ctx, func(ws *workspace.Git) error { return a.laneRules(ctx, ws, fleet.Repo, &o) }); err != nil {
+	if err := a.laneRules(ctx, fleet.Repo, &o); err != nil {
 		return err
 	}
 	// An interrupt is how a watching driver is meant to end.
@@ -111,7 +111,12 @@ func (f *laneFlags) commands(dir string) lane.Options {
 }
 
 // laneRules settles the target, and reads the ladder from its checks.yaml.
-func (a *app) laneRules(ctx context.Context, ws *workspace.Git, repo *lane.Repo, o *lane.Options) (err error) {
+func (a *app) laneRules(ctx context.Context, repo *lane.Repo, o *lane.Options) error {
+	ws, err := workspace.Open(ctx, repo.Dir())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = ws.Close() }() // it only reads
 	if o.Load, err = a.loader(ws); err != nil {
 		return err
 	}

@@ -1,0 +1,23 @@
+package lane
+
+import (
+	"context"
+
+	"github.com/stairwell/stairwell/ladder"
+)
+
+// RunScripted is Run with do in place of the steps.
+func (f *Fleet) RunScripted(ctx context.Context, o Options, do func(*Steps, context.Context, Request) (ladder.Event, error)) error {
+	d, err := f.newDriver(ctx, o)
+	if err != nil {
+		return err
+	}
+	d.do = do
+	return d.run(ctx)
+}
+
+// Record gives any command.
+func (f *Fleet) Record(ctx context.Context, name string, e ladder.Event) error {
+	_, err := f.record(ctx, name, e)
+	return err
+}
