@@ -115,6 +115,7 @@ Exit codes: 0 passed, 1 failed or stopped, 2 usage or configuration,
 		a.laneCommand(),
 		a.hookCommand(),
 		a.mcpCommand(),
+		a.measureCommand(),
 		a.versionCommand(),
 	)
 	return root

@@ -1,0 +1,110 @@
+package measure
+
+import (
+	_ "embed" // for the page's style
+	"fmt"
+	"html"
+	"io"
+	"strings"
+
+	"github.com/stairwell/stairwell/internal/text"
+)
+
+//go:embed page.css
+var style string
+
+// WriteHTML writes the report as one page that loads nothing and has no script.
+func (r *Report) WriteHTML(w io.Writer) error {
+	var p page
+	p.printf(`<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>What each check earns</title>
+`)
+	p.WriteString("<style>\n" + style + "</style>\n")
+	p.printf("<main>\n<h1>What each check earns</h1>\n<p>%s.</p>\n<h2>Faults caught against seconds spent</h2>\n", r.headline())
+	p.plot(r)
+	p.layouts(r)
+	p.checks(r)
+	for _, l := range r.lists() {
+		p.printf("<h2>%s</h2>\n<ul>\n", l.Title)
+		for _, item := range l.Items {
+			p.printf("<li>%s</li>\n", item)
+		}
+		p.printf("</ul>\n")
+	}
+	p.trials(r)
+	p.printf("</main>\n</html>\n")
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+// A page is HTML under construction. It does without html/template, whose
+// tables are built when a program starts, on every run of every command.
+type page struct{ strings.Builder }
+
+// printf writes markup, and escapes every string that goes into it.
+func (p *page) printf(markup string, args ...any) {
+	for i, arg := range args {
+		if s, ok := arg.(string); ok {
+			args[i] = html.EscapeString(text.Plain(s))
+		}
+	}
+	fmt.Fprintf(p, markup, args...)
+}
+
+func (p *page) table(class string, headings ...string) (end func()) {
+	p.printf(`<div class="scroll"><table class="%s">`+"\n<tr>", class)
+	for _, h := range headings {
+		p.printf(`<th scope="col">%s</th>`, h)
+	}
+	p.printf("</tr>\n")
+	return func() { p.printf("</table></div>\n") }
+}
+
+func (p *page) layouts(r *Report) {
+	p.printf("<h2>Checking time for a task of %g attempts</h2>\n", r.Attempts)
+	end := p.table("layouts", "Layout", "Time", "Caught before CI", "Rungs")
+	for _, l := range r.layouts() {
+		p.printf(`<tr><th scope="row">%s</th><td>%s</td><td>%d</td><td>%s</td></tr>`+"\n", l.Name, l.Time(), l.Caught, l.Outline())
+	}
+	end()
+	p.printf(`<p class="note">A range runs from a rung's checks side by side to the same checks one at a time.</p>` + "\n")
+	for _, line := range r.advice() {
+		p.printf(`<p class="advice">%s</p>`+"\n", line)
+	}
+}
+
+func (p *page) checks(r *Report) {
+	p.printf("<h2>Checks</h2>\n")
+	end := p.table("checks", "Check", "Rung", "Ran", "Caught", "First", "Only", "p50", "p95", "Points/s")
+	for _, c := range r.Checks {
+		p.printf(`<tr><th scope="row">%s</th><td>%d</td><td>%d</td><td>%d</td><td>%d</td><td>%d</td><td>%s</td><td>%s</td><td>%s</td></tr>`+"\n",
+			c.ID, c.Rung, c.Ran, c.Caught, c.Marginal, c.Only, seconds(c.P50), seconds(c.P95), figure(c.PointsPerSecond))
+	}
+	end()
+	p.printf(`<p class="note">First: caught, and by no earlier check. Only: caught, and by no other check.
+Points/s: first catches as a percentage of all faults, over p50.</p>` + "\n")
+}
+
+func (p *page) trials(r *Report) {
+	p.printf("<h2>Every fault</h2>\n")
+	headings := []string{"Fault"}
+	for _, c := range r.Checks {
+		headings = append(headings, c.ID)
+	}
+	defer p.table("trials", headings...)()
+	for _, t := range r.Trials {
+		p.printf(`<tr><th scope="row">%s</th>`, t.Fault)
+		for _, c := range r.Checks {
+			if result := t.of(c.ID); result.Outcome == NotRun {
+				p.printf(`<td class="not-run">not run</td>`)
+			} else {
+				p.printf(`<td class="%[1]s">%[1]s, %s</td>`, string(result.Outcome), seconds(result.Seconds))
+			}
+		}
+		p.printf("</tr>\n")
+	}
+}
