@@ -266,7 +266,7 @@ func (m *mover) neighbours(free []uint64, stayed []int32) ([]uint64, []int32) {
 }
 
 // support scores the evidence that m's line became y's: neighbours that moved
-// with it, or, for a short hop within one declaration, neighbours that it kept.
+// with it, or, for a short hop within one declaration, most of those that stayed.
 func (m *mover) support(y *mover) int {
 	var (
 		hashes  [2][2 * reach]uint64
@@ -279,10 +279,14 @@ func (m *mover) support(y *mover) int {
 		score = 2 * l.shared
 	}
 	if m.side.unitOf(int32(m.line-1)).partner == y.side.unitOf(int32(y.line-1)) {
+		kept := 0
 		for _, i := range stayedM {
 			if slices.Contains(stayedY, m.side.lines[i].twin) {
-				score++
+				kept++
 			}
+		}
+		if 2*kept > min(len(stayedM), len(stayedY)) {
+			score += kept
 		}
 	}
 	return score

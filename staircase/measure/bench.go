@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -24,6 +26,7 @@ type bench struct {
 	tree    staircase.Snapshot
 	options Options
 	checks  []placed
+	faults  []Fault
 
 	release func()
 	ws      *workspace.Git
@@ -60,10 +63,40 @@ func (b *bench) open(ctx context.Context) error {
 	if b.ws, err = workspace.Open(ctx, checkout.Dir); err != nil {
 		return err
 	}
+	if err := b.removeOwnFiles(); err != nil {
+		return err
+	}
 	if err := b.commit(ctx); err != nil {
 		return err
 	}
 	return b.checkBase(ctx)
+}
+
+// removeOwnFiles takes the corpus and the reports out of the checkout. People
+// keep them in the repository, where a linter would find every fault at once.
+func (b *bench) removeOwnFiles() error {
+	patches := map[string][]byte{}
+	for _, fault := range b.faults {
+		patches[fault.Name] = fault.Patch
+	}
+	tree := b.home.Tree(b.tree)
+	paths, err := tree.Paths()
+	if err != nil {
+		return err
+	}
+	for _, p := range paths {
+		own := b.isOutput(p)
+		if patch, ok := patches[path.Base(p)]; ok {
+			contents, err := tree.ReadFile(p)
+			own = err == nil && bytes.Equal(contents, patch)
+		}
+		if own {
+			if err := os.RemoveAll(filepath.Join(b.repo.Dir, p)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // commit makes the checkout's files the base, with whatever setup wrote.

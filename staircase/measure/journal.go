@@ -85,10 +85,13 @@ func (b *bench) sameCode(ctx context.Context, earlier staircase.Snapshot) bool {
 }
 
 func (b *bench) isOutput(p string) bool {
-	file, err := os.Stat(filepath.Join(b.home.Dir(), p))
-	return err == nil && slices.ContainsFunc(b.options.Outputs, func(name string) bool {
-		output, err := os.Stat(name)
-		return err == nil && os.SameFile(file, output)
+	return slices.ContainsFunc(b.options.Outputs, func(name string) bool {
+		if filepath.Base(name) != path.Base(p) {
+			return false
+		}
+		output, outputErr := os.Stat(name)
+		file, fileErr := os.Stat(filepath.Join(b.home.Dir(), p))
+		return outputErr == nil && fileErr == nil && os.SameFile(file, output)
 	})
 }
 

@@ -21,8 +21,8 @@ type Options struct {
 	// Fresh discards the trials that an earlier run stored.
 	Fresh bool
 
-	// Outputs names the files that the caller writes reports to. A change to
-	// one of them, as to any *.patch, does not keep a run from resuming.
+	// Outputs names the files that the caller writes reports to. Like the
+	// corpus, they are hidden from the checks and do not keep a run from resuming.
 	Outputs []string
 
 	// Image is the container image that the checks run in, as for a climb.
@@ -86,7 +86,7 @@ func Run(ctx context.Context, s *staircase.Staircase, ws staircase.Workspace, fa
 	if err != nil {
 		return Report{}, err
 	}
-	b := &bench{stairs: s, home: ws, tree: tree, options: o, checks: selected(s, o.Rungs)}
+	b := &bench{stairs: s, home: ws, tree: tree, options: o, checks: selected(s, o.Rungs), faults: faults}
 	defer b.close()
 	j, err := openJournal(ctx, b)
 	if err != nil {

@@ -13,7 +13,8 @@ import (
 )
 
 // measuredRepo has a check for each of two of its three possible faults. The
-// test waits for as long as $STALL is set and the condition is flipped.
+// test waits for $STALL seconds before it fails. The first check would also
+// find its fault in the corpus, if that were not hidden from it.
 func measuredRepo(t *testing.T) *gittest.Repo {
 	return gittest.New(t, gittest.Files{
 		"app.py": "def run(n):\n    if n > MAX:\n        warn(n)\n    x = load(n)\n",
