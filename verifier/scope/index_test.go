@@ -157,7 +157,7 @@ func TestUnreadableGraphIsNeverNarrow(t *testing.T) {
 	assert.ErrorContains(t, x.Affected(scope.Go, true).Err, "no listing")
 	assert.ErrorContains(t, x.All("maven").Err, `unknown package graph "maven"`)
 
-	x = scope.NewIndex(story{touch: "libs/ui/a.ts"}.change(npmTree()), scope.Options{})
+	x = scope.NewIndex(story{touch: "web/src/a.ts"}.change(files{"pnpm-workspace.yaml": "packages: [web]", "web/package.json": "{}"}), scope.Options{})
 	assert.Contains(t, x.Affected(scope.NPM, true).Widened, "no DecodeYAML function was given")
 
 	tree := npmTree()
