@@ -22,7 +22,7 @@ func measuredRepo(t *testing.T) *gittest.Repo {
 rungs:
   - id: 1
     checks:
-      - {id: names, run: "! grep _v2 {changed_files}", parser: exit-status}
+      - {id: names, run: "! grep '_v[2]' {changed_files}", parser: exit-status}
   - id: 2
     checks:
       - {id: test, run: "grep -q '>' app.py || { sleep ${STALL:-0}; false; }", parser: exit-status}
