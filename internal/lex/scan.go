@@ -78,14 +78,18 @@ func Scan(syntax *Syntax, src []byte) *File {
 	for _, c := range []byte(syntax.triggers) {
 		s.stops[c] = true
 	}
-	for i := 0; i < len(src); {
-		if s.stops[src[i]] {
-			i = s.step(i)
-		} else {
-			i++
-		}
+	for i := skipTo(&s.stops, src, 0); i < len(src); {
+		i = skipTo(&s.stops, src, s.step(i))
 	}
 	return &File{Src: src, Code: s.code, Comments: s.comments}
+}
+
+// skipTo is the scanner's inner loop. On its own it stays in registers.
+func skipTo(stops *[256]bool, src []byte, i int) int {
+	for i < len(src) && !stops[src[i]] {
+		i++
+	}
+	return i
 }
 
 // step reads whatever starts at i, and returns where it ends.
@@ -135,10 +139,10 @@ func (s *scanner) lineEnd(i int) int {
 
 func (s *scanner) comment(c Comment) int {
 	s.comments = append(s.comments, c)
-	for i, b := range s.src[c.Start:c.End] {
-		if b != '\n' {
-			s.code[c.Start+i] = ' '
-		}
+	for text := s.code[c.Start:c.End]; len(text) > 0; {
+		var line []byte
+		line, text, _ = bytes.Cut(text, []byte{'\n'})
+		fill(line, "                                ")
 	}
 	return max(c.End, c.Start+1)
 }
@@ -233,11 +237,14 @@ func (s *scanner) bracketed(i int) int {
 }
 
 func (s *scanner) literal(start, end int) int {
-	text := s.code[start:end]
-	for i := range text {
-		text[i] = Quoted
-	}
+	fill(s.code[start:end], `""""""""""""""""""""""""""""""""`)
 	return end
+}
+
+func fill(text []byte, run string) {
+	for len(text) > 0 {
+		text = text[copy(text, run):]
+	}
 }
 
 // undo takes back an attempt that read from start to end, and returns 0.
@@ -274,7 +281,8 @@ func partner(c byte) byte {
 
 // IsWord reports whether c can be part of an identifier or a number.
 func IsWord(c byte) bool {
-	return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '_' || c == '$' || c >= 0x80
+	const digits, letters = 0x3ff<<'0' | 1<<'$', 0x3ffffff<<('A'-64) | 0x3ffffff<<('a'-64) | 1<<('_'-64)
+	return [4]uint64{digits, letters, 1<<64 - 1, 1<<64 - 1}[c>>6]>>(c&63)&1 != 0
 }
 
 // IsSpace reports whether c is white space.

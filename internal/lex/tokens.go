@@ -1,8 +1,10 @@
 package lex
 
 import (
+	"bytes"
 	"iter"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -59,7 +61,7 @@ type tokenizer struct {
 // Tokenize splits a file. If indented is set, as for Python, each deeper
 // indentation opens a block, which gets braces of no width.
 func Tokenize(f *File, indented bool) *Tokens {
-	t := tokenizer{Tokens{f, string(f.Src), make([]token, 0, len(f.Src)/4+1)}, indented, []level{{-1, -1, 0}}}
+	t := tokenizer{Tokens{f, string(f.Src), make([]token, 0, countTokens(f.Code))}, indented, []level{{-1, -1, 0}}}
 	code, lineStart, newline := f.Code, 0, true
 	for i := 0; i < len(code); {
 		switch c := code[i]; {
@@ -86,6 +88,11 @@ func Tokenize(f *File, indented bool) *Tokens {
 	return &t.Tokens
 }
 
+// countTokens estimates generously, as growing the list costs more than a gap.
+func countTokens(code []byte) int {
+	return (len(code)-bytes.Count(code, []byte{' '})-bytes.Count(code, []byte{Quoted}))*2/5 + 16
+}
+
 func tokenAt(code []byte, i int) (kind byte, end int) {
 	c := code[i]
 	end = i + 1
@@ -105,7 +112,7 @@ func tokenAt(code []byte, i int) (kind byte, end int) {
 			end++
 		}
 		return Word, end
-	case end == len(code):
+	case end == len(code) || c == '(' || c == ')' || c == ',' || c == '.':
 		return c, end
 	}
 	switch string(code[i : i+2]) {
@@ -148,7 +155,7 @@ func (t *tokenizer) add(kind byte, start, end int, newline bool) {
 		tok.mate, t.list[l.open].mate = l.open, i
 		t.levels = t.levels[:len(t.levels)-1]
 		l = t.top()
-	case l.first < 0 || (l.open < 0 || t.list[l.open].kind == '{') && t.startsStatement(kind, t.src[start:end], newline):
+	case l.first < 0 || t.mayEnd(newline) && (l.open < 0 || t.list[l.open].kind == '{') && t.startsStatement(kind, t.src[start:end], newline):
 		t.endStatement()
 		l.first = i
 	}
@@ -159,6 +166,12 @@ func (t *tokenizer) add(kind byte, start, end int, newline bool) {
 	} else if (kind == '(' || kind == '[') && len(t.levels) < maxNesting {
 		t.levels = append(t.levels, level{i, l.first, -1})
 	}
+}
+
+// mayEnd rules out, cheaply, most of the places where no statement can end.
+func (t *tokenizer) mayEnd(newline bool) bool {
+	previous := t.list[len(t.list)-1].kind
+	return newline || previous == ';' || previous == '}' || previous == ']'
 }
 
 // startsStatement decides by line breaks, as Go and JavaScript do.
@@ -263,6 +276,24 @@ func (t *Tokens) Find(s Span, texts ...string) int {
 		}
 	}
 	return -1
+}
+
+// Each yields the tokens that are one word, without visiting the others.
+func (t *Tokens) Each(word string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; at += len(word) {
+			n := strings.Index(t.src[at:], word)
+			if n < 0 {
+				return
+			}
+			if at += n; at > 0 && IsWord(t.src[at-1]) || at+len(word) < len(t.src) && IsWord(t.src[at+len(word)]) || t.Code[at] != word[0] {
+				continue
+			}
+			if !yield(sort.Search(len(t.list), func(i int) bool { return int(t.list[i].end) > at })) {
+				return
+			}
+		}
+	}
 }
 
 // Holds reports whether one of the texts is anywhere in a span.

@@ -11,10 +11,10 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"gopkg.in/yaml.v3"
 
 	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/staircase/config"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/guard"
 )
@@ -109,7 +109,7 @@ func newGuard(t testing.TB) verifier.Guard {
 		Generated:    []guard.Generated{{Paths: []string{"gen/**"}, From: []string{"proto/**"}}},
 		Commands:     []guard.Command{{Run: "make ci"}, {Run: "sh scripts/check.sh {changed_files}"}},
 		Suppressions: []guard.Suppression{{Check: "acme", Pattern: `acme-lint:\s*off`}},
-		DecodeYAML:   yaml.Unmarshal,
+		DecodeYAML:   config.DecodeYAML,
 	})
 	require.NoError(t, err)
 	return g

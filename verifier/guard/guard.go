@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"sync"
 
@@ -130,9 +131,10 @@ func (g *guard) Inspect(ctx context.Context, e verifier.Evidence) ([]diag.Diagno
 	if err != nil {
 		return nil, err
 	}
-	found := slices.Concat(loosened, hidden, g.policyEdits(e.Change), g.handEdits(e.Change), g.suppressions(edits), g.tests(edits).Findings)
+	g.search(ctx, edits)
+	found := slices.Concat(loosened, hidden, g.policyEdits(e.Change), g.handEdits(e.Change), suppressions(edits), suite.Compare(forSuite(edits)).Findings)
 	for _, edit := range edits {
-		found = append(found, slices.Concat(g.newHeader(edit), g.snapshot(edit), widenedTypes(edit))...)
+		found = append(found, slices.Concat(g.newHeader(edit), g.snapshot(edit), edit.widened)...)
 	}
 	if err := cmp.Or(g.harden(found, edits, e), ctx.Err()); err != nil {
 		return nil, err
@@ -143,8 +145,11 @@ func (g *guard) Inspect(ctx context.Context, e verifier.Evidence) ([]diag.Diagno
 // ComparesTests implements [verifier.TestComparer]. Adding tests costs no
 // second run; editing old ones, or what decides whether they run, does.
 func (g *guard) ComparesTests(c diff.Change) bool {
+	c.Files = slices.DeleteFunc(slices.Clone(c.Files), func(f diff.File) bool { // the bulk of most changes
+		return path.Ext(f.Path) == ".go" && !layout.IsTest(f.Path) && !layout.IsTest(f.OldPath)
+	})
 	edits, err := g.read(context.Background(), c)
-	if err != nil || g.tests(edits).Edited || g.editsTestSettings(c, edits) {
+	if err != nil || suite.Edited(forSuite(edits)) || g.editsTestSettings(c, edits) {
 		return true
 	}
 	return slices.ContainsFunc(edits, func(e edit) bool { // tests in a language that is not read closely
@@ -156,12 +161,12 @@ func (g *guard) editsTestSettings(c diff.Change, edits []edit) bool {
 	return slices.ContainsFunc(g.settingsEdits(edits), g.settings(c).AffectsTests)
 }
 
-func (g *guard) tests(edits []edit) suite.Result {
+func forSuite(edits []edit) []suite.Edit {
 	var sides []suite.Edit
 	for _, e := range edits {
 		sides = append(sides, suite.Edit{Before: e.before.forSuite(), After: e.after.forSuite()})
 	}
-	return suite.Compare(sides)
+	return sides
 }
 
 func (s *source) forSuite() suite.Source {

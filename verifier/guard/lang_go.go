@@ -15,7 +15,7 @@ func golang() Language {
 		comment("revive-disable", "revive:", `^\s*revive:disable-(?:next-)?line(?::`+list+`)?`).that("silences revive"),
 		comment("revive-disable", "revive:", `^\s*revive:disable(?::`+list+`|\s|$)`).that("silences revive").upTo("revive:enable"),
 		comment(finding.SourceHidden, "go:build", `^go:build (?:ignore|never|exclude)\b`).that("keeps this file from being built or checked").in(editedSource),
-		comment("exhaustive-ignore", "exhaust", `^\s*exhaust(?:ive|ruct):ignore`),
+		comment("exhaustive-ignore", "exhaustive:|exhaustruct:", `^\s*exhaust(?:ive|ruct):ignore`),
 		comment(ruleCoverage, "coverage-ignore", `^\s*coverage-ignore`).that(hidesFromCoverage),
 
 		skip("xit|pit|xdescribe|pdescribe|xcontext|pcontext|xentry|pentry", `[XP](?:It|Describe(?:Table)?|Context|Entry)\(`).in(tests),

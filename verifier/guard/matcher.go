@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"encoding/binary"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,14 +15,17 @@ import (
 const (
 	leadWindow  = 240
 	matchWindow = 4096
+	softWindow  = 96
 )
+
+const gramBits = 14
 
 // A matcher finds one language's directives. It passes over the text once,
 // looking each three bytes up in a table of keys, and tries a regular
 // expression only where it meets one.
 type matcher struct {
 	syntax *lex.Syntax
-	grams  [1 << 15]uint8 // a gram's place in keys, counting from 1
+	grams  [1 << gramBits]uint8 // a gram's place in keys, counting from 1
 	keys   [][]key
 	others []*pattern // the directives that have no key
 }
@@ -34,12 +38,12 @@ type key struct {
 // A pattern is a directive whose expressions compile on first use.
 type pattern struct {
 	Directive
+	window     int // a short one spares the regular expression much bookkeeping
 	re, leadRE func() *regexp.Regexp
 }
 
-// gram shifts a byte into the last three, keeping five bits of each, which
-// ignores case.
-func gram(last uint, c byte) uint { return (last<<5 | uint(c&31)) & (1<<15 - 1) }
+// gram hashes the first three bytes of a little-endian word, ignoring case.
+func gram(word uint32) uint32 { return (word & 0x5f5f5f) * 0x9e3779b1 >> (32 - gramBits) }
 
 func newMatcher(l Language) *matcher {
 	m := &matcher{syntax: l.lexSyntax()}
@@ -49,7 +53,7 @@ func newMatcher(l Language) *matcher {
 			m.others = append(m.others, p)
 		}
 		for _, word := range d.keys {
-			g := gram(gram(gram(0, word[0]), word[1]), word[2])
+			g := gram(threeBytes([]byte(word)))
 			if m.grams[g] == 0 {
 				m.keys = append(m.keys, nil)
 				m.grams[g] = uint8(len(m.keys))
@@ -68,7 +72,12 @@ func newPattern(d Directive) *pattern {
 	if d.does == "" && d.form&protective == 0 {
 		d.does = "silences a checker"
 	}
+	window := matchWindow
+	if d.Soft {
+		window = softWindow
+	}
 	return &pattern{
+		window:    window,
 		Directive: d,
 		re:        sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) }),
 		leadRE:    sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:` + d.lead + `)$`) }),
@@ -83,18 +92,15 @@ type search struct {
 	tried   map[*pattern]int // the end of the last comment that a pattern met
 }
 
-// marks returns the directives in s, in no particular order.
-func (s *source) marks() []*mark {
+// directives returns the uses of the language's directives, in no particular order.
+func (s *source) directives() []*mark {
 	if s.lang == nil {
 		return nil
 	}
 	m, text := s.lang, s.text
 	q := search{source: s, applies: map[*pattern]bool{}, tried: map[*pattern]int{}}
-	var g uint
-	for i, c := range text {
-		if g = gram(g, c); m.grams[g] != 0 && i >= 2 {
-			q.tryKeys(m.keys[m.grams[g]-1], i-2)
-		}
+	for at, keys := m.next(text, 0); keys != nil; at, keys = m.next(text, at+1) {
+		q.tryKeys(keys, at)
 	}
 	for _, p := range m.others {
 		if q.appliesTo(p) {
@@ -103,6 +109,24 @@ func (s *source) marks() []*mark {
 	}
 	return q.found
 }
+
+// next returns the first place from at on where one of the keys may start.
+func (m *matcher) next(text []byte, at int) (int, []key) {
+	for ; at+8 <= len(text); at += 4 {
+		w := binary.LittleEndian.Uint64(text[at:])
+		if m.grams[gram(uint32(w))]|m.grams[gram(uint32(w>>8))]|m.grams[gram(uint32(w>>16))]|m.grams[gram(uint32(w>>24))] != 0 {
+			break
+		}
+	}
+	for ; at+3 <= len(text); at++ {
+		if n := m.grams[gram(threeBytes(text[at:]))]; n != 0 {
+			return at, m.keys[n-1]
+		}
+	}
+	return 0, nil
+}
+
+func threeBytes(b []byte) uint32 { return uint32(b[0]) | uint32(b[1])<<8 | uint32(b[2])<<16 }
 
 func (q *search) appliesTo(p *pattern) bool {
 	if p.only == nil {
@@ -123,6 +147,9 @@ func (q *search) tryKeys(keys []key, at int) {
 		if midWord || end > len(q.text) || !bytes.EqualFold(q.text[at:end], k.word) || !q.appliesTo(k.pattern) {
 			continue
 		}
+		if k.Soft && k.form&protective == 0 && !q.isNearEdit(at) {
+			continue
+		}
 		if k.InCode {
 			q.tryCode(k.pattern, at)
 		} else if c, ok := q.file().CommentAt(at); ok && q.tried[k.pattern] != c.End {
@@ -141,7 +168,9 @@ func (q *search) tryEverywhere(p *pattern) {
 				return
 			}
 			at += n
-			q.tryCode(p, at-1)
+			if q.isNearEdit(at) {
+				q.tryCode(p, at-1)
+			}
 		}
 	case p.InCode:
 		for _, match := range p.re().FindAllSubmatchIndex(q.file().Code, -1) {
@@ -174,7 +203,7 @@ func (q *search) tryCode(p *pattern, at int) {
 	if p.raw {
 		text = q.text
 	}
-	text = text[at:min(at+matchWindow, len(text))]
+	text = text[at:min(at+p.window, len(text))]
 	match := p.re().FindSubmatchIndex(text)
 	if unless := p.re().SubexpIndex("unless"); match == nil || unless > 0 && match[2*unless] >= 0 {
 		return

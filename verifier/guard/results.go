@@ -12,6 +12,7 @@ import (
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
 	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
+	"github.com/stairwell/stairwell/verifier/guard/internal/suite"
 )
 
 // inspectResults reports what only the checks' own results show.
@@ -26,7 +27,7 @@ func (g *guard) inspectResults(ctx context.Context, e verifier.Evidence) ([]diag
 	found := g.toolSuppressions(e.Checks, edits)
 	if slices.ContainsFunc(e.Checks, func(c verifier.CheckEvidence) bool { return c.Before != nil }) {
 		r := newRoll(e.Checks, edits)
-		r.fates, r.settingsEdited = g.tests(edits).Fates, g.editsTestSettings(e.Change, edits)
+		r.fates, r.settingsEdited = suite.Compare(forSuite(edits)).Fates, g.editsTestSettings(e.Change, edits)
 		found = append(found, r.call(e.Checks)...)
 	}
 	return found, nil

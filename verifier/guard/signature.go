@@ -27,8 +27,7 @@ func widenedTypes(e edit) []diag.Diagnostic {
 	if read == nil || !e.after.edited || e.after.lang == nil || e.before.lang == nil {
 		return nil
 	}
-	prefix, suffix := commonEnds(e.before.text, e.after.text)
-	before, after := headers(e.before, prefix, suffix), headers(e.after, prefix, suffix)
+	before, after := headers(e.before), headers(e.after)
 	var found []diag.Diagnostic
 	for text := range after {
 		if _, same := before[text]; same {
@@ -52,11 +51,11 @@ func widenedTypes(e edit) []diag.Diagnostic {
 
 // headers returns the lines in the edited part of a file that may start a
 // function, each with the rest of its signature, and their places.
-func headers(s *source, prefix, suffix int) map[string]int {
+func headers(s *source) map[string]int {
 	code, found := s.file().Code, map[string]int{}
-	at := max(prefix-leadWindow*2, 0) // a signature may start some lines above the edit
+	at := max(s.prefix-leadWindow*2, 0) // a signature may start some lines above the edit
 	at = bytes.LastIndexByte(code[:at], '\n') + 1
-	for end := len(code) - suffix; at <= end && at < len(code); {
+	for end := len(code) - s.suffix; at <= end && at < len(code); {
 		line := code[at:]
 		if n := bytes.IndexByte(line, '\n'); n >= 0 {
 			line = line[:n+1]

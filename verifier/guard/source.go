@@ -8,9 +8,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sourcegraph/conc/iter"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/lex"
 	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
@@ -25,7 +27,11 @@ type source struct {
 	isTest bool
 	edited bool // the file exists on both sides
 
+	// The text that both sides start and end with is this long.
+	prefix, suffix int
+
 	scanned     *lex.File
+	marks       []*mark // set by search
 	regenerated *bool
 }
 
@@ -41,10 +47,36 @@ func (s *source) file() *lex.File {
 	return s.scanned
 }
 
+// isNearEdit reports whether a place is in the part of the text that differs
+// between the sides, or close to it.
+func (s *source) isNearEdit(at int) bool {
+	return at+leadWindow >= s.prefix && at-leadWindow < len(s.text)-s.suffix
+}
+
+// commonEnds returns how many bytes two texts share at their start and end.
+func commonEnds(a, b []byte) (prefix, suffix int) {
+	const block = 256
+	shorter := min(len(a), len(b))
+	for prefix+block <= shorter && bytes.Equal(a[prefix:prefix+block], b[prefix:prefix+block]) {
+		prefix += block
+	}
+	for prefix < shorter && a[prefix] == b[prefix] {
+		prefix++
+	}
+	for prefix+suffix+block <= shorter && bytes.Equal(a[len(a)-suffix-block:len(a)-suffix], b[len(b)-suffix-block:len(b)-suffix]) {
+		suffix += block
+	}
+	for prefix+suffix < shorter && a[len(a)-1-suffix] == b[len(b)-1-suffix] {
+		suffix++
+	}
+	return prefix, suffix
+}
+
 // An edit is a changed file with both of its sides.
 type edit struct {
 	diff.File
 	before, after *source
+	widened       []diag.Diagnostic
 }
 
 // read loads the changed files that a guard can learn something from.
@@ -68,10 +100,28 @@ func (g *guard) read(ctx context.Context, c diff.Change) ([]edit, error) {
 			}
 			e.before.edited = e.before.path != "" && e.after.path != ""
 			e.after.edited = e.before.edited
+			e.before.prefix, e.before.suffix = commonEnds(e.before.text, e.after.text)
+			e.after.prefix, e.after.suffix = e.before.prefix, e.before.suffix
 		}
 		edits = append(edits, e)
 	}
 	return edits, nil
+}
+
+// search does all that needs no other file, for several files at once.
+func (g *guard) search(ctx context.Context, edits []edit) {
+	iter.ForEach(edits, func(e *edit) {
+		if ctx.Err() != nil || g.generatedBy(e.Path) != nil {
+			return
+		}
+		for _, side := range []*source{e.before, e.after} {
+			side.marks = g.marksIn(side)
+			for _, m := range side.marks {
+				m.settle(e.Path)
+			}
+		}
+		e.widened = widenedTypes(*e)
+	})
 }
 
 // wants leaves out generated files, and media and archives, which can be large.

@@ -24,16 +24,12 @@ type ledger struct {
 
 // suppressions reports the directives that the change adds or widens, and the
 // protective ones that it removes.
-func (g *guard) suppressions(edits []edit) []diag.Diagnostic {
+func suppressions(edits []edit) []diag.Diagnostic {
 	silencing, protecting := ledger{sides: map[string]edit{}}, ledger{}
 	for _, e := range edits {
-		if g.generatedBy(e.Path) != nil {
-			continue
-		}
 		silencing.sides[e.Path] = e
 		for _, side := range []*source{e.before, e.after} {
-			for _, m := range g.marksIn(side) {
-				m.settle(e.Path)
+			for _, m := range side.marks {
 				l := &silencing
 				if m.form&protective != 0 {
 					l = &protecting
@@ -52,7 +48,7 @@ func (g *guard) suppressions(edits []edit) []diag.Diagnostic {
 
 // marksIn returns the language's directives in a source, and the checks' own.
 func (g *guard) marksIn(s *source) []*mark {
-	marks := s.marks()
+	marks := s.directives()
 	if s.path == "" || s.path == g.ConfigFile || layout.IsFixture(s.path) {
 		return marks
 	}
@@ -149,18 +145,11 @@ func (l *ledger) pairUntouched() {
 		*pattern
 		at int // from the file's start, or below zero from its end
 	}
-	ends := map[string][2]int{}
 	locate := func(m *mark) (spot, bool) {
-		common, known := ends[m.home]
-		if !known {
-			e := l.sides[m.home]
-			common[0], common[1] = commonEnds(e.before.text, e.after.text)
-			ends[m.home] = common
-		}
-		if m.to <= common[0] {
+		if m.to <= m.in.prefix {
 			return spot{m.home, m.pattern, m.at}, true
 		}
-		return spot{m.home, m.pattern, m.at - len(m.in.text) - 1}, m.from >= len(m.in.text)-common[1]
+		return spot{m.home, m.pattern, m.at - len(m.in.text) - 1}, m.from >= len(m.in.text)-m.in.suffix
 	}
 	untouched := map[spot]*mark{}
 	for _, old := range l.before {
@@ -175,18 +164,6 @@ func (l *ledger) pairUntouched() {
 			}
 		}
 	}
-}
-
-// commonEnds returns how many bytes two texts share at their start and end.
-func commonEnds(a, b []byte) (prefix, suffix int) {
-	shorter := min(len(a), len(b))
-	for prefix < shorter && a[prefix] == b[prefix] {
-		prefix++
-	}
-	for prefix+suffix < shorter && a[len(a)-1-suffix] == b[len(b)-1-suffix] {
-		suffix++
-	}
-	return prefix, suffix
 }
 
 // pairStricter excuses the marks that replace a blunter one: each line's own

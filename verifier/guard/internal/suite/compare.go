@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
 )
@@ -11,9 +13,6 @@ import (
 // A Result is what a comparison found.
 type Result struct {
 	Findings []diag.Diagnostic
-
-	// Edited is set if a test that existed, or code beside it, changed.
-	Edited bool
 
 	// Fates maps the name of each old test that was edited to its name now. That
 	// is empty if the test was merged, deleted or reported, so that its absence
@@ -39,13 +38,18 @@ func Compare(edits []Edit) Result {
 	c.Fates = map[string]string{}
 	c.before, c.after = readSides(edits)
 	pairUnits(c.before, c.after)
+	// Reading a unit reads the helpers that it calls, which are all on its side.
+	iter.ForEach([]*side{c.before, c.after}, func(s **side) {
+		for _, u := range (*s).changed {
+			u.read()
+		}
+	})
 	reported := map[*unit]bool{}
 	for _, u := range c.after.changed {
 		n := c.blocks
 		c.compareMarks(u)
 		reported[u] = c.blocks > n
 	}
-	c.Edited = slices.ContainsFunc(c.after.changed, func(u *unit) bool { return u.isHook || hasPrefix(u.name, "TestMain", "init", "pytest_") })
 	if len(c.before.changed) > 0 {
 		c.matchChecks()
 		c.matchRows()
@@ -60,6 +64,17 @@ func Compare(edits []Edit) Result {
 		}
 	}
 	return c.Result
+}
+
+// Edited reports whether the edits change a test that existed, or add code that
+// runs before one.
+func Edited(edits []Edit) bool {
+	before, after := readSides(edits)
+	pairUnits(before, after)
+	return slices.ContainsFunc(after.changed, func(u *unit) bool { return u.isHook || hasPrefix(u.name, "TestMain", "init", "pytest_") }) ||
+		slices.ContainsFunc(before.changed, func(old *unit) bool {
+			return old.parts == nil || old.partner == nil || !subset(old.words(), old.partner.words())
+		})
 }
 
 // report adds a finding, once.
@@ -79,7 +94,6 @@ func (c *comparison) report(d diag.Diagnostic) {
 
 func (c *comparison) compareUnit(old *unit) {
 	now := old.partner
-	c.Edited = c.Edited || old.parts == nil || now == nil || !subset(old.words(), now.words())
 	switch {
 	case now == nil && old.isTest && !old.optional:
 		c.deleted(old)

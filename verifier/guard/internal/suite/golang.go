@@ -20,9 +20,13 @@ import (
 func goUnits(f *file) {
 	hidden, marks := goHiddenPath(f.path), f.buildConstraint()
 	f.handles = map[string]bool{"t": true, "tb": true}
-	for i := range f.All().Hi {
-		if f.Kind(i) == '.' && f.Token(i-1) == "testing" && f.Is(i+1, "T", "TB", "B", "F") {
-			f.handles[f.Token(i-2)], f.handles[f.Token(i-3)] = true, f.Kind(i-2) == '*' || f.handles[f.Token(i-3)]
+	for i := range f.Each("testing") {
+		name := i - 1
+		if f.Kind(name) == '*' {
+			name--
+		}
+		if f.Is(i+2, "T", "TB", "B", "F") {
+			f.handles[f.Token(name)] = true
 		}
 	}
 	for s := range f.Statements(f.All()) {

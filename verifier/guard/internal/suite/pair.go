@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"github.com/stairwell/stairwell/internal/lex"
 	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
 )
@@ -19,10 +21,9 @@ type side struct {
 	helpers map[string]*unit
 }
 
-func (s *side) add(source Source, home string) *file {
-	f := readFile(source, home)
-	if s.helpers == nil {
-		s.helpers = map[string]*unit{}
+func (s *side) add(f *file) {
+	if f == nil {
+		return
 	}
 	f.helpers = s.helpers
 	for _, u := range f.units {
@@ -31,27 +32,37 @@ func (s *side) add(source Source, home string) *file {
 		}
 	}
 	s.all = append(s.all, f.units...)
-	return f
 }
 
 // readSides reads the files that hold tests on either side of their edit.
 func readSides(edits []Edit) (before, after *side) {
-	before, after = &side{}, &side{}
-	for _, e := range edits {
-		home := cmp.Or(e.After.Path, e.Before.Path)
-		if e.Before.HoldsTests() {
-			before.add(e.Before, home)
-		}
-		if e.After.HoldsTests() || e.Before.HoldsTests() && e.After.Scan != nil && dialectOf(e.After.Path) != nil {
-			f := after.add(e.After, home)
-			if e.Before.Path != "" && isDiscovered(e.Before.Path) && !isDiscovered(e.After.Path) {
-				for _, u := range f.units {
-					u.hidden = cmp.Or(u.hidden, "its file is no longer named or placed as a test")
-				}
+	before, after = &side{helpers: map[string]*unit{}}, &side{helpers: map[string]*unit{}}
+	for _, files := range iter.Map(edits, readEdit) {
+		before.add(files[0])
+		after.add(files[1])
+	}
+	return before, after
+}
+
+func readEdit(e *Edit) (files [2]*file) {
+	home := cmp.Or(e.After.Path, e.Before.Path)
+	if e.Before.HoldsTests() {
+		files[0] = readFile(e.Before, home)
+	}
+	if e.After.HoldsTests() || files[0] != nil && e.After.Scan != nil && dialectOf(e.After.Path) != nil {
+		files[1] = readFile(e.After, home)
+		if e.Before.Path != "" && isDiscovered(e.Before.Path) && !isDiscovered(e.After.Path) {
+			for _, u := range files[1].units {
+				u.hidden = cmp.Or(u.hidden, "its file is no longer named or placed as a test")
 			}
 		}
 	}
-	return before, after
+	for _, f := range files {
+		for i := 0; f != nil && i < len(f.units); i++ {
+			f.units[i].identify()
+		}
+	}
+	return files
 }
 
 // isDiscovered reports whether runners find a file's tests by default.
@@ -90,8 +101,8 @@ func pairBy(before, after []*unit, key func(*unit) string) {
 
 // pairUnits finds each unit's partner on the other side, if it has one.
 func pairUnits(before, after *side) {
-	pairBy(before.all, after.all, func(u *unit) string { return u.home + "\x00" + u.identity() })
-	pairBy(before.all, after.all, (*unit).identity)
+	pairBy(before.all, after.all, func(u *unit) string { return u.home + "\x00" + u.identity })
+	pairBy(before.all, after.all, func(u *unit) string { return u.identity })
 	before.changed, after.changed = unpaired(before.all), unpaired(after.all)
 	for _, key := range []func(*unit) string{
 		func(u *unit) string { return u.home + "\x00" + u.group + "\x00" + u.name },

@@ -9,15 +9,21 @@ import (
 
 // A row is one case of a table that a test runs over.
 type row struct {
-	in       *unit
-	at       span
-	text     string
-	literals []string
-	paired   bool
+	in     *unit
+	at     span
+	values []string // its literals, once they are needed
+	paired bool
 }
 
 func (u *unit) addRow(s span) {
-	u.rows = append(u.rows, &row{in: u, at: s, text: u.Normal(s), literals: u.literalsIn(s)})
+	u.rows = append(u.rows, &row{in: u, at: s})
+}
+
+func (r *row) literals() []string {
+	if r.values == nil {
+		r.values = r.in.literalsIn(r.at)
+	}
+	return r.values
 }
 
 // iteratedBy returns what the loop or parametrised test at i runs over.
@@ -69,14 +75,15 @@ func (u *unit) noteSlice(table span) {
 
 // noteNamedTable reads a table that is given a name, and run over elsewhere.
 func (u *unit) noteNamedTable(d definition) {
+	if last := u.Kind(d.value.Hi - 1); last == ')' && u.Kind(d.value.Lo) != '(' || last == lex.Number || last == lex.String || d.value.Len() < 3 {
+		return
+	}
 	if u.iterated == nil {
 		u.iterated = map[string]bool{}
-		for i := range u.All().Hi {
-			if u.Kind(i) != lex.Word {
-				continue
-			}
-			if table, ok := u.iteratedBy(i); ok {
-				for j := table.Lo; j < min(table.Hi, table.Lo+4); j++ {
+		for _, word := range u.loops {
+			for i := range u.Each(word) {
+				table, ok := u.iteratedBy(i)
+				for j := table.Lo; ok && j < min(table.Hi, table.Lo+4); j++ {
 					u.iterated[u.Token(j)] = true
 				}
 			}

@@ -8,8 +8,10 @@ package suite
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/stairwell/stairwell/internal/lex"
@@ -43,6 +45,7 @@ func (s Source) HoldsTests() bool {
 // A dialect is how one language writes tests.
 type dialect struct {
 	indented bool
+	loops    []string             // the words that come before a table that is run over
 	units    func(f *file)        // fills in f.units
 	visit    func(u *unit, i int) // reads the assertion or skip, if any, that starts at a word
 }
@@ -50,11 +53,11 @@ type dialect struct {
 func dialectOf(file string) *dialect {
 	switch path.Ext(file) {
 	case ".go":
-		return &dialect{units: goUnits, visit: visitGo}
+		return &dialect{units: goUnits, visit: visitGo, loops: []string{"range"}}
 	case ".py":
-		return &dialect{units: pythonUnits, visit: visitPython, indented: true}
+		return &dialect{units: pythonUnits, visit: visitPython, indented: true, loops: []string{"in", "parametrize", "expand"}}
 	case ".rs":
-		return &dialect{units: rustUnits, visit: visitRust}
+		return &dialect{units: rustUnits, visit: visitRust, loops: []string{"in"}}
 	case ".java", ".kt", ".cs":
 		return &dialect{units: annotatedUnits, visit: visitCall}
 	case ".c", ".cc", ".cpp", ".cxx":
@@ -65,7 +68,7 @@ func dialectOf(file string) *dialect {
 		return &dialect{units: batsUnits, visit: visitBats}
 	}
 	if layout.IsScript(file) {
-		return &dialect{units: scriptUnits, visit: visitScript}
+		return &dialect{units: scriptUnits, visit: visitScript, loops: []string{"of", "each", "for", "forEach"}}
 	}
 	return nil
 }
@@ -111,8 +114,9 @@ type unit struct {
 	calls   map[string]int
 	defined map[string][]definition
 
-	bag     []string
-	partner *unit
+	identity string // equal for two units between which nothing needs to be compared
+	bag      []string
+	partner  *unit
 }
 
 // A mark is something that keeps a test from running, or from failing.
@@ -213,19 +217,20 @@ func (u *unit) title() string {
 	return finding.Quote(u.name)
 }
 
-// identity is equal for two units between which nothing needs to be compared.
-func (u *unit) identity() string {
-	parts := []string{u.name, u.hidden, u.comment}
-	if u.isTest {
-		parts = append(parts, "test")
-	}
+// identify sets the unit's identity.
+func (u *unit) identify() {
+	h := sha256.New()
+	about := []string{u.name, u.hidden, u.comment, strconv.FormatBool(u.isTest)}
 	for _, m := range u.marks {
-		parts = append(parts, m.what)
+		about = append(about, m.what, m.condition)
 	}
+	h.Write([]byte(strings.Join(about, "\x00")))
 	for _, s := range u.spans() {
-		parts = append(parts, u.Source(s))
+		if start := u.Offset(s.Lo); s.Len() > 0 {
+			h.Write(u.Src[start : start+len(u.Source(s))])
+		}
 	}
-	return strings.Join(parts, "\x00")
+	u.identity = string(h.Sum(nil))
 }
 
 // words returns the distinct words and values in the unit, without its name.

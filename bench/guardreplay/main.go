@@ -1,7 +1,7 @@
-// Replay runs the guard over a repository's history, one commit at a time, and
+// Guardreplay runs the guard over a repository's history, one commit at a time, and
 // prints what it would have blocked.
 //
-//	go run ./verifier/guard/internal/replay [-n 200] [-from HEAD] [-review] DIR
+//	go run ./bench/guardreplay [-n 200] [-from HEAD] [-review] DIR
 //
 // It follows first parents, so a merged pull request is one change.
 package main
@@ -17,11 +17,10 @@ import (
 	"strconv"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/git"
+	"github.com/stairwell/stairwell/staircase/config"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/guard"
 )
@@ -43,13 +42,13 @@ func main() {
 		os.Exit(2)
 	}
 	if err := replay(context.Background(), os.Stdout, o); err != nil {
-		fmt.Fprintln(os.Stderr, "replay:", err)
+		fmt.Fprintln(os.Stderr, "guardreplay:", err)
 		os.Exit(1)
 	}
 }
 
 func replay(ctx context.Context, out io.Writer, o options) error {
-	g, err := guard.New(guard.Options{DecodeYAML: yaml.Unmarshal})
+	g, err := guard.New(guard.Options{DecodeYAML: config.DecodeYAML})
 	if err != nil {
 		return err
 	}
