@@ -92,13 +92,6 @@ func (c *climb) runAll(ctx context.Context, outcomes []*outcome) {
 // rewrites lists the files that the checks have changed and should not have.
 func (c *climb) rewrites(ctx context.Context, since Snapshot) (Snapshot, []diff.File, error) {
 	after, files, err := c.ws.Rewritten(ctx, since)
-	if err == nil && after == since && len(c.Generated) > 0 {
-		// A new file in a directory that had none is the one thing that
-		// Rewritten may miss, and under generated it counts.
-		if after, err = c.ws.Snapshot(ctx); err == nil && after != since {
-			after, files, err = c.ws.Rewritten(ctx, since)
-		}
-	}
 	return after, slices.DeleteFunc(files, func(f diff.File) bool {
 		return f.Status == diff.Added && c.GeneratedBy(f.Path) == nil
 	}), err

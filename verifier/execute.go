@@ -144,7 +144,7 @@ func (e *execution) privateIndex(ctx context.Context, scratch string) (string, e
 		return "", err
 	}
 	index := filepath.Join(scratch, "index")
-	_, _, err = repo.StageAll(ctx, userIndex, index)
+	_, err = repo.StageAll(ctx, userIndex, index)
 	return index, err
 }
 

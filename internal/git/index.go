@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -31,21 +32,27 @@ type Entry struct {
 	tag  byte
 }
 
-// StageAll writes to the file index a copy of the user's index in which the
-// whole working tree is staged, and returns its tree and its sorted entries.
-// r.Dir must be the working tree's root.
-func (r Repo) StageAll(ctx context.Context, userIndex, index string) (tree string, entries []Entry, err error) {
+// Staged is what an index holds.
+type Staged struct {
+	Tree    string
+	Entries []Entry // sorted by path
+}
+
+// StageAll writes to the new file index a copy of the user's index in which
+// the whole working tree is staged. r.Dir must be the working tree's root.
+func (r Repo) StageAll(ctx context.Context, userIndex, index string) (*Staged, error) {
 	if err := copyIndex(userIndex, index); err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	r = r.Private(index)
-	if tree, entries, err = r.stage(ctx); err != nil {
-		return "", nil, err
+	staged, err := r.stage(ctx)
+	if err != nil {
+		return nil, err
 	}
 
 	// Git does not look at files marked assume-unchanged or skip-worktree.
 	var assumed, skipped []byte
-	for _, e := range entries {
+	for _, e := range staged.Entries {
 		if e.tag >= 'a' {
 			assumed = append(assumed, e.Path+"\x00"...)
 		}
@@ -56,37 +63,55 @@ func (r Repo) StageAll(ctx context.Context, userIndex, index string) (tree strin
 		}
 	}
 	if assumed == nil && skipped == nil {
-		return tree, entries, nil
+		return staged, nil
 	}
 	if _, err := r.Feed(ctx, assumed, "update-index", "--no-assume-unchanged", "-z", "--stdin"); err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	if _, err := r.Feed(ctx, skipped, "update-index", "--no-skip-worktree", "-z", "--stdin"); err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	return r.stage(ctx)
 }
 
-func (r Repo) stage(ctx context.Context) (tree string, entries []Entry, err error) {
+func (r Repo) stage(ctx context.Context) (*Staged, error) {
 	if err := r.addAll(ctx); err != nil {
-		return "", nil, err
+		return nil, err
 	}
+	return r.staged(ctx, nil)
+}
+
+// Restage brings the given paths of an index from [Repo.StageAll] up to date.
+// If the caller knows that no entry comes, goes or changes its kind, it passes
+// the entries, and they are not listed again.
+func (r Repo) Restage(ctx context.Context, index string, paths []string, entries []Entry) (*Staged, error) {
+	r = r.Private(index)
+	if _, err := r.Feed(ctx, []byte(strings.Join(paths, "\x00")+"\x00"), "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
+		return nil, err
+	}
+	return r.staged(ctx, entries)
+}
+
+func (r Repo) staged(ctx context.Context, entries []Entry) (*Staged, error) {
+	staged := &Staged{Entries: entries}
 	var g errgroup.Group
-	g.Go(func() (err error) {
-		tree, err = r.Run(ctx, "write-tree", "--missing-ok")
-		return err
-	})
-	g.Go(func() error {
-		lines, err := r.Fields(ctx, "ls-files", "-z", "-v", "--stage")
-		entries = make([]Entry, len(lines))
-		for i, line := range lines { // "H 100644 <id> 0\t<path>"
-			_, path, _ := strings.Cut(line, "\t")
-			entries[i] = Entry{Path: path, Mode: line[2:8], tag: line[0]}
-		}
-		return err
-	})
-	err = g.Wait()
-	return tree, entries, err
+	if entries == nil {
+		g.Go(func() error {
+			lines, err := r.Fields(ctx, "ls-files", "-z", "-v", "--stage")
+			staged.Entries = make([]Entry, len(lines))
+			for i, line := range lines { // "H 100644 <id> 0\t<path>"
+				_, path, _ := strings.Cut(line, "\t")
+				staged.Entries[i] = Entry{Path: path, Mode: line[2:8], tag: line[0]}
+			}
+			return err
+		})
+	}
+	var err error
+	staged.Tree, err = r.Run(ctx, "write-tree", "--missing-ok")
+	if err = cmp.Or(g.Wait(), err); err != nil {
+		return nil, err
+	}
+	return staged, nil
 }
 
 func (r Repo) addAll(ctx context.Context) error {

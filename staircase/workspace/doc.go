@@ -14,6 +14,10 @@
 //
 //	git restore --source=SNAPSHOT --worktree -- .
 //
+// On Linux's local file systems, the status of every file and directory is
+// remembered, and git is told which paths to read again. In any doubt, such as
+// after a change to an ignore file or the index, it reads them all.
+//
 // Edits inside a submodule are not part of a snapshot; its commit is.
 //
 // # Where things are kept

@@ -12,12 +12,8 @@ import (
 	"github.com/stairwell/stairwell/staircase"
 )
 
-// Rewritten implements [staircase.Workspace]. Git is asked only if the file
-// system shows that something was touched, which no program can hide.
+// Rewritten implements [staircase.Workspace].
 func (g *Git) Rewritten(ctx context.Context, before staircase.Snapshot) (staircase.Snapshot, []diff.File, error) {
-	if l := g.latest.Load(); l != nil && l.id == before && l.taken.allUntouched(g.Dir(), l.entries) {
-		return before, nil, nil
-	}
 	after, err := g.Snapshot(ctx)
 	if err != nil || after == before {
 		return after, nil, err

@@ -27,28 +27,21 @@ type look struct {
 // Snapshot implements [staircase.Workspace].
 func (g *Git) Snapshot(ctx context.Context) (staircase.Snapshot, error) {
 	_, own := g.StateDirs()
-	parent := filepath.Join(own, "tmp")
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return "", fmt.Errorf("the git directory must be writable: %w", err)
-	}
-	dir, err := os.MkdirTemp(parent, "")
+	taken, err := stampNow(own)
 	if err != nil {
 		return "", fmt.Errorf("the git directory must be writable: %w", err)
 	}
-	defer func() {
-		_ = os.RemoveAll(dir) // Prune takes what this, or a killed process, leaves
-		state.Prune(parent, 64)
-	}()
-
-	l := &look{taken: stampOf(dir)}
-	tree, entries, err := g.repo.StageAll(ctx, g.index, filepath.Join(dir, "index"))
+	m, err := g.remembered(ctx, own, taken)
+	if m == nil && err == nil {
+		m, err = g.fresh(ctx, own)
+	}
 	if err != nil {
 		return "", fmt.Errorf("cannot read the working tree: %w", err)
 	}
-	l.id, l.entries = staircase.Snapshot(tree), entries
+	l := &look{id: staircase.Snapshot(m.Tree), taken: taken, entries: m.Entries}
 	l.paths = sync.OnceValue(func() []string {
-		paths := make([]string, 0, len(entries))
-		for _, e := range entries {
+		paths := make([]string, 0, len(l.entries))
+		for _, e := range l.entries {
 			if kind(e.Mode) == diff.Regular {
 				paths = append(paths, e.Path)
 			}
@@ -57,6 +50,23 @@ func (g *Git) Snapshot(ctx context.Context) (staircase.Snapshot, error) {
 	})
 	g.latest.Store(l)
 	return l.id, nil
+}
+
+// fresh has git read the whole tree, and keeps nothing for next time.
+func (g *Git) fresh(ctx context.Context, own string) (*git.Staged, error) {
+	parent := filepath.Join(own, "tmp")
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		_ = os.RemoveAll(dir) // Prune takes what this, or a killed process, leaves
+		state.Prune(parent, 64)
+	}()
+	return g.repo.StageAll(ctx, g.index, filepath.Join(dir, "index"))
 }
 
 // Change implements [staircase.Workspace].

@@ -1,10 +1,9 @@
 package workspace
 
-import "github.com/stairwell/stairwell/internal/git"
+import "os"
 
 // Windows has no change time that a program cannot set, so git is always asked.
 type stamp struct{}
 
-func stampOf(string) stamp                           { return stamp{} }
-func (*stamp) untouched(string) bool                 { return false }
-func (*stamp) allUntouched(string, []git.Entry) bool { return false }
+func stampNow(dir string) (stamp, error) { return stamp{}, os.MkdirAll(dir, 0o700) }
+func (stamp) untouched(string) bool      { return false }

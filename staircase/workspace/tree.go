@@ -120,7 +120,7 @@ type liveTree struct {
 func (t liveTree) Paths() ([]string, error) { return t.look.paths(), nil }
 
 func (t liveTree) ReadFile(name string) ([]byte, error) {
-	i, ok := slices.BinarySearchFunc(t.look.entries, name, func(e git.Entry, name string) int { return strings.Compare(e.Path, name) })
+	i, ok := slices.BinarySearchFunc(t.look.entries, name, comparePath)
 	if !ok {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
@@ -132,6 +132,8 @@ func (t liveTree) ReadFile(name string) ([]byte, error) {
 	}
 	return t.stored.ReadFile(name)
 }
+
+func comparePath(e git.Entry, name string) int { return strings.Compare(e.Path, name) }
 
 func kind(mode string) diff.Kind {
 	switch mode {

@@ -212,7 +212,7 @@ func TestRewrittenSeesEveryKindOfWrite(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			repo := gittest.New(t, files{"d/e/a": "1", ".gitignore": "ignored\n", "ignored/e/a": "other"})
 			repo.Write(files{"untracked": "u"})
-			time.Sleep(20 * time.Millisecond) // past the file system's tick, so that the fast path is taken
+			time.Sleep(20 * time.Millisecond) // past the file system's tick, so that a memo is kept
 			ws := open(t, repo.Dir)
 			before := snapshot(t, ws)
 			c.write(repo)

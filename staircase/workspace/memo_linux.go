@@ -1,0 +1,199 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"github.com/stairwell/stairwell/internal/git"
+	"github.com/stairwell/stairwell/internal/state"
+)
+
+// A memo is the last snapshot of a working tree, with the status that each file
+// and directory had. It lets the next snapshot tell git where to look, instead
+// of having it read every directory again. Git still decides what is ignored
+// and what each file holds, and in any doubt it reads everything.
+type memo struct {
+	git.Staged
+	marks []mark // one for each entry
+
+	// dirs holds every directory that git would walk, once each has been listed.
+	dirs []watched
+
+	// rules holds the files outside the entries that decide what git sees: its
+	// settings, the user's index, and ignore files that ignore themselves.
+	rules []watched
+
+	index       mark // of the private index that holds Entries
+	taken       stamp
+	expires     int64  // in Unix seconds, well before git may prune Tree
+	environment string // see gitEnvironment
+}
+
+type watched struct {
+	path  string
+	mark  mark
+	inode uint64
+}
+
+// remembered takes a snapshot with the memo's help. It returns nil if no memo
+// can be kept here, or another process is using it.
+func (g *Git) remembered(ctx context.Context, own string, now stamp) (*git.Staged, error) {
+	if !timesAreReliable(g.Dir()) {
+		return nil, nil
+	}
+	unlock, err := state.TryLock(filepath.Join(own, "memo.lock"))
+	if unlock == nil {
+		return nil, err
+	}
+	defer unlock()
+	file, index := filepath.Join(own, "memo"), filepath.Join(own, "index")
+
+	// The memo is removed before the index changes, so the two always agree.
+	forget := func() error { return errors.Join(os.RemoveAll(file), os.RemoveAll(index+".lock")) }
+	m := readMemo(file)
+	if m != nil && m.environment == gitEnvironment() && time.Now().Unix() < m.expires && m.index == statAt(unix.AT_FDCWD, index).mark {
+		if found, ok := g.survey(ctx, m, now); ok {
+			if !found.learnt {
+				return &m.Staged, nil
+			}
+			if err = forget(); err == nil && len(found.paths) > 0 {
+				err = g.restage(ctx, m, index, found)
+			}
+			if err == nil {
+				m.taken, m.index = now, statAt(unix.AT_FDCWD, index).mark
+				m.write(file)
+				return &m.Staged, nil
+			}
+		}
+	}
+	if err := errors.Join(forget(), os.RemoveAll(index)); err != nil {
+		return nil, err
+	}
+	m, usable, err := g.newMemo(ctx, index, now)
+	if err != nil {
+		return nil, err
+	}
+	if usable {
+		m.index = statAt(unix.AT_FDCWD, index).mark
+		m.write(file)
+	}
+	return &m.Staged, nil
+}
+
+// timesAreReliable names the file systems that are known to stamp a directory
+// whenever a name in it changes. Network and shared-folder ones may not.
+func timesAreReliable(dir string) bool {
+	var fs unix.Statfs_t
+	return unix.Statfs(dir, &fs) == nil && slices.Contains([]uint32{
+		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.F2FS_SUPER_MAGIC, unix.OVERLAYFS_SUPER_MAGIC,
+	}, uint32(fs.Type))
+}
+
+// gitEnvironment stands for the variables that choose git's settings.
+func gitEnvironment() string {
+	return state.Key(slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return !strings.HasPrefix(entry, "GIT_CONFIG") && !strings.HasPrefix(entry, "HOME=") && !strings.HasPrefix(entry, "XDG_CONFIG_HOME=")
+	})...)
+}
+
+// newMemo has git read the whole tree.
+func (g *Git) newMemo(ctx context.Context, index string, now stamp) (m *memo, usable bool, err error) {
+	m = &memo{taken: now, expires: time.Now().Add(24 * time.Hour).Unix(), environment: gitEnvironment()}
+	var group errgroup.Group
+	group.Go(func() error {
+		var files []string
+		files, usable = g.ruleFiles(ctx)
+		for _, file := range files {
+			m.rules = append(m.rules, watched{path: file, mark: ruleMark(file)})
+		}
+		return nil
+	})
+	// Read before git does, so that a write in between shows next time.
+	userIndex := watched{path: g.index, mark: ruleMark(g.index)}
+	staged, err := g.repo.StageAll(ctx, g.index, index)
+	if err = cmp.Or(group.Wait(), err); err != nil {
+		return nil, false, err
+	}
+	m.Staged, m.marks, m.rules = *staged, make([]mark, len(staged.Entries)), append(m.rules, userIndex)
+
+	seen := map[string]bool{}
+	for _, e := range append([]git.Entry{{Path: "."}}, m.Entries...) {
+		for dir := path.Dir(e.Path); !seen[dir]; dir = path.Dir(dir) {
+			seen[dir] = true
+			s := statAt(unix.AT_FDCWD, g.Dir()+"/"+dir)
+			// A directory that moved while git was reading may not be the one it read.
+			usable = usable && now.after(s.changed)
+			m.dirs = append(m.dirs, watched{path: dir, inode: s.inode})
+		}
+	}
+	return m, usable, nil
+}
+
+// ruleFiles lists the files that hold git's settings and ignore rules.
+func (g *Git) ruleFiles(ctx context.Context) (files []string, usable bool) {
+	home := os.Getenv("HOME")
+	user := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
+	files = []string{
+		filepath.Join(home, ".gitconfig"), user + "/config", user + "/ignore", user + "/attributes",
+		g.gitDir + "/config.worktree", g.commonDir + "/info/exclude", g.commonDir + "/info/attributes",
+	}
+	fields, err := g.repo.Fields(ctx, "config", "--list", "--show-origin", "-z")
+	for ; len(fields) >= 2; fields = fields[2:] {
+		name, value, _ := strings.Cut(fields[1], "\n")
+		if origin, ok := strings.CutPrefix(fields[0], "file:"); ok {
+			files = append(files, origin)
+		}
+		switch name {
+		case "core.excludesfile", "core.attributesfile":
+			if rest, ok := strings.CutPrefix(value, "~/"); ok {
+				value = filepath.Join(home, rest)
+			}
+			files = append(files, value)
+		case "core.ignorecase", "core.sparsecheckout":
+			if value != "false" {
+				return nil, false
+			}
+		}
+	}
+	for i, file := range files {
+		if !filepath.IsAbs(file) {
+			files[i] = filepath.Join(g.Dir(), file)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files), err == nil
+}
+
+// restage has git read the paths that a survey found, and keeps the marks of
+// the rest.
+func (g *Git) restage(ctx context.Context, m *memo, index string, found findings) error {
+	entries := m.Entries
+	if found.reshaped {
+		entries = nil
+	}
+	staged, err := g.repo.Restage(ctx, index, found.paths, entries)
+	if err != nil {
+		return err
+	}
+	marks, old := make([]mark, len(staged.Entries)), 0
+	for i, e := range staged.Entries {
+		for old < len(m.Entries) && m.Entries[old].Path < e.Path {
+			old++
+		}
+		if old < len(m.Entries) && m.Entries[old].Path == e.Path {
+			marks[i] = m.marks[old]
+		}
+	}
+	m.Staged, m.marks = *staged, marks
+	return nil
+}
