@@ -65,7 +65,7 @@ func (c Command) Notify(ctx context.Context, card Card) error {
 // Tip returns the target's commit on origin, where pull requests merge, or the
 // local branch if there is no such remote.
 func (c Command) Tip(ctx context.Context, r *Repo, target string) (string, error) {
-	if _, err := r.git.Run(ctx, "remote", "get-url", "origin"); err != nil {
+	if !r.hasRemote(ctx, "origin") {
 		return Local{}.Tip(ctx, r, target)
 	}
 	return Push{}.Tip(ctx, r, target)

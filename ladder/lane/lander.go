@@ -150,6 +150,9 @@ func (p Push) Tip(ctx context.Context, r *Repo, target string) (string, error) {
 		return "", err
 	}
 	tip, err := r.fetch(ctx, p.remote(), heads+target)
+	if git.Exit(err) > 0 && !strings.ContainsAny(p.remote(), "/:") && !r.hasRemote(ctx, p.remote()) {
+		return "", invalid("lander: there is no remote %q to push to", p.remote())
+	}
 	if err == nil && tip == "" {
 		err = invalid("target: %s has no branch %q", p.remote(), target)
 	}

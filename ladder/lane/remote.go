@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/stairwell/stairwell/internal/git"
 )
 
 // fetch returns the commit at a remote's ref, or "" if there is none, and
@@ -29,6 +31,11 @@ func (r *Repo) fetch(ctx context.Context, remote, ref string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%s on %s is rewritten faster than it can be fetched", ref, remote)
+}
+
+func (r *Repo) hasRemote(ctx context.Context, name string) bool {
+	_, err := r.git.Run(ctx, "remote", "get-url", "--", name)
+	return git.Exit(err) <= 0
 }
 
 func (r *Repo) remoteRef(ctx context.Context, remote, ref string) (string, error) {

@@ -1,0 +1,5 @@
+//go:build unix && integration
+
+package cli_test
+
+const killsPerLander = 100
