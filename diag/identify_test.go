@@ -104,6 +104,14 @@ func TestOpaque(t *testing.T) {
 	require.NotEmpty(t, silent.Message)
 }
 
+// Each of these would take many minutes if noise were sought to the end of the line.
+func TestOpaqueOnOneLongLine(t *testing.T) {
+	for _, unit := range []string{"1.", "1m ", "QUJD+/"} {
+		line := strings.Repeat(unit, 300_000)
+		require.NotEqual(t, diag.Opaque([]byte("a "+line), "").Digest, diag.Opaque([]byte("b "+line), "").Digest)
+	}
+}
+
 type countingTree struct {
 	diff.Tree
 	reads atomic.Int32

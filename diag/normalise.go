@@ -6,6 +6,13 @@ import "strings"
 // same failure.
 const noise = '#'
 
+// These bound each look ahead, which keeps a megabyte of base64 or of dotted
+// numbers from costing its square.
+const (
+	maxDuration = 40
+	maxTempPath = 300
+)
+
 // A normaliser rewrites a tool's text so that equal failures read the same.
 // Every fingerprint depends on it: to change what it does is to change
 // fingerprintVersion.
@@ -139,6 +146,7 @@ func timestamp(s string) int {
 
 // duration measures "1.5s", "12 ms" and "1m 3s".
 func duration(s string) int {
+	s = s[:min(len(s), maxDuration)]
 	end := 0
 	for at := 0; at < len(s) && isDigit(s[at]); {
 		at += span(s[at:], func(c byte) bool { return isDigit(c) || c == '.' })
@@ -203,7 +211,7 @@ func startsPath(before string) bool {
 // tempPath measures an absolute path that leads through a temporary directory.
 // It also returns the file's name, if that does not look random.
 func tempPath(s string) (length int, name string) {
-	path := s[:span(s, func(c byte) bool { return isWord(c) || strings.IndexByte("/.-+@#=", c) >= 0 })]
+	path := s[:span(s[:min(len(s), maxTempPath)], func(c byte) bool { return isWord(c) || strings.IndexByte("/.-+@#=", c) >= 0 })]
 	for _, dir := range [...]string{"/tmp/", "/temp/", "/_temp/", "/Temp/", "/var/folders/", "/dev/shm/", "/go-build", "/pytest-of-", "/Test"} {
 		_, rest, found := strings.Cut(path, dir)
 		if !found || dir == "/Test" && !strings.Contains(rest, "/00") { // testing.T.TempDir numbers its directories
