@@ -91,6 +91,7 @@ func (o *outliner) place(raw string) {
 		o.lines[at].unit = o.top().unit
 		return
 	}
+	text = withoutComment(text)
 	lead := raw[:span(raw, isSpace)]
 	indent := len(lead) + 3*strings.Count(lead, "\t")
 	for s := o.top(); indent <= s.indent; s = o.top() {
@@ -110,6 +111,19 @@ func (o *outliner) place(raw string) {
 	if d := declared(text, o.units[o.top().unit].form); d.name != "" {
 		o.begin(d, at, scope{indent: indent, braced: lastByte(text) == '{'})
 	}
+}
+
+// withoutComment drops a comment that follows a bracket or a colon, which
+// would hide that the line opens a block.
+func withoutComment(text string) string {
+	for i := 1; i < len(text); i++ {
+		if (text[i] == '#' || text[i] == '/') && text[i-1] == ' ' && isPreface(text[i:]) {
+			if code := strings.TrimRight(text[:i], " "); strings.IndexByte("{([:", lastByte(code)) >= 0 {
+				return code
+			}
+		}
+	}
+	return text
 }
 
 // continues reports whether a line that is level with a declaration's first is
