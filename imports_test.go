@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"staircase"},
 	{"ladder/lane", "ladder/laddertest"},
 	{"cmd"},
-	{"examples", "bench", "integration"},
+	{"examples", "bench", "integration", "docs"},
 }
 
 func under(pkg, dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") }
