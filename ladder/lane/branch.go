@@ -4,59 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
-	"time"
 
-	"github.com/stairwell/stairwell/internal/secret"
 	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/ladder"
 )
-
-// A Spec describes a new lane. It needs a task, a branch, or both.
-type Spec struct {
-	Name string `json:"name"`
-	Task string `json:"task,omitempty"`
-
-	// Branch is existing work to land. The lane follows its commits on a
-	// branch of its own, and never changes it.
-	Branch string `json:"branch,omitempty"`
-}
-
-// Open checks a new lane against the repository, and returns the first event
-// of its history. It changes nothing.
-func (s *Steps) Open(ctx context.Context, spec Spec) (ladder.Event, error) {
-	e := ladder.Event{Kind: ladder.EventAdded, At: time.Now().UTC(), Text: strings.TrimSpace(secret.Mask(spec.Task)), Branch: spec.Branch}
-	switch err := CheckName(spec.Name); {
-	case err != nil:
-		return e, err
-	case e.Text == "" && spec.Branch == "":
-		return e, invalid("lane %s: it needs a task or a branch", spec.Name)
-	case len(e.Text) > maxText:
-		return e, invalid("task: it is over %d bytes", maxText)
-	}
-	step := s.step(Request{Lane: spec.Name, Adopted: spec.Branch})
-	if own, err := step.lookup(ctx, laneRef(spec.Name)); err != nil {
-		return e, err
-	} else if own != "" && spec.Branch != branchOf(spec.Name) {
-		return e, invalid("lane name %q: the branch %s exists; adopt that branch or choose another name", spec.Name, branchOf(spec.Name))
-	}
-	if spec.Branch == "" {
-		return e, nil
-	}
-	var err error
-	if e.Commit, err = step.adopted(ctx); err == nil && e.Commit == "" {
-		err = invalid("branch: there is no branch %q", spec.Branch)
-	}
-	if err != nil || e.Text != "" {
-		return e, err
-	}
-	commits, err := s.Repo.log(ctx, "-1", e.Commit)
-	if err != nil {
-		return e, err
-	}
-	e.Text = fmt.Sprintf("Land the work on branch %s: %s", spec.Branch, text.Head(strings.TrimSpace(secret.Mask(commits[0].message)), 4*maxDetail))
-	return e, nil
-}
 
 // adopted returns the adopted branch's commit, or "" if it is gone.
 func (s *step) adopted(ctx context.Context) (string, error) {

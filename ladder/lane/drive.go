@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"reflect"
 	"strings"
 	"time"
@@ -125,7 +126,7 @@ func (d *driver) perform(ctx context.Context, l Lane, at ladder.Decision) (_ Lan
 		at = l.recorded()
 	}
 	request, steps := l.Request(at), d.steps
-	queue := &timedSlots{Slots: steps.Slots}
+	queue := &TimedSlots{Slots: steps.Slots}
 	steps.Slots = queue
 	var e ladder.Event
 	failed := d.supervise(ctx, l.Name, at.Seq, queue, func(ctx context.Context) (err error) {
@@ -148,7 +149,7 @@ func (d *driver) ask(ctx context.Context, name string) error {
 		return err
 	}
 	var e ladder.Event
-	if d.supervise(ctx, name, at.Seq, &timedSlots{}, func(ctx context.Context) (err error) {
+	if d.supervise(ctx, name, at.Seq, &TimedSlots{}, func(ctx context.Context) (err error) {
 		e, err = l.Request(at).Ask(ctx, d.Orchestrator, d.card(l))
 		return err
 	}) != nil {
@@ -175,7 +176,7 @@ func (d *driver) probe(ctx context.Context, name string) error {
 	limited, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
 	var e ladder.Event
-	err = d.supervise(limited, name, at.Seq, &timedSlots{}, func(ctx context.Context) (err error) {
+	err = d.supervise(limited, name, at.Seq, &TimedSlots{}, func(ctx context.Context) (err error) {
 		e, err = d.do(&d.steps, ctx, l.Request(at))
 		return err
 	})
@@ -209,7 +210,7 @@ func (d *driver) tend(ctx context.Context, name string) (int, error) {
 	if err != nil || !l.recorded().State.Waiting() {
 		return len(l.History), err
 	}
-	if w := d.Repo.worktree(name); !w.ready() && l.recorded().State != ladder.AwaitingMerge {
+	if w := d.Repo.worktree(name); (!exists(w.dir) || exists(w.marker())) && l.recorded().State != ladder.AwaitingMerge {
 		head, err := d.Repo.resolve(ctx, laneRef(name))
 		if head != "" {
 			err = w.ensure(ctx)
@@ -248,6 +249,7 @@ func (d *driver) clean(ctx context.Context, l Lane) {
 	if err := d.steps.Clean(ctx, l.Request(l.recorded())); err != nil {
 		d.warn(ctx, l.Name, fmt.Errorf("it has landed, but cannot be cleaned up: %w", err))
 	}
+	_ = os.Remove(d.laneLock(l.Name)) // it guards nothing now, so it does no harm if it stays
 }
 
 // sweep cleans up after lanes whose driver died just after they landed.

@@ -145,39 +145,27 @@ func (f *Fleet) choose(ctx context.Context, name string, by ladder.Owner, a Answ
 // commit: the one on the lane's card if it awaits approval, and otherwise its
 // latest. Approval survives a clean rebase, but not a new commit.
 func (f *Fleet) Approve(ctx context.Context, name string) (commit string, err error) {
-	l, err := f.Lane(ctx, name)
-	if err != nil {
-		return "", err
-	}
-	if d := l.Decide(time.Now()); wantsApproval(d) {
-		commit = d.Verdict.Commit
-	} else if commit, err = f.Repo.resolve(ctx, laneRef(name)); err != nil {
-		return "", err
-	}
-	_, err = f.record(ctx, name, ladder.Event{Kind: ladder.EventApproved, By: ladder.Human, Commit: commit})
-	return commit, err
+	e, err := f.command(ctx, name, (*Steps).Approval)
+	return e.Commit, err
 }
 
 // Reset queues a lane again, even a cancelled one, with every budget refilled.
 // Finished work is verified as it stands, as is a commit that a person has
 // added. Otherwise the lane is dispatched anew.
 func (f *Fleet) Reset(ctx context.Context, name string) error {
-	l, err := f.Lane(ctx, name)
-	if err != nil {
-		return err
-	}
-	head, err := f.Repo.resolve(ctx, laneRef(name))
-	if err != nil {
-		return err
-	}
-	e := ladder.Event{Kind: ladder.EventReset, By: ladder.Human}
-	// Without a result, the new commit may be a worker's that was cut short.
-	result := l.last(func(e *ladder.Event) bool { return e.Kind == ladder.EventStarted || e.Kind == ladder.EventFailed })
-	if (result.Commit != "" || result.Base != "") && head != result.Commit && head != result.Base {
-		e.Commit = head
-	}
-	_, err = f.record(ctx, name, e)
+	_, err := f.command(ctx, name, (*Steps).Reset)
 	return err
+}
+
+// command records an event that depends on the lane as it stands.
+func (f *Fleet) command(ctx context.Context, name string, build func(*Steps, context.Context, Lane) (ladder.Event, error)) (e ladder.Event, err error) {
+	_, err = f.extend(ctx, name, func(l Lane) ([]ladder.Event, error) {
+		if e, err = build(&Steps{Repo: f.Repo}, ctx, l); err != nil {
+			return nil, err
+		}
+		return l.Ladder().Record(l.History, e)
+	})
+	return e, err
 }
 
 // Cancel ends a lane. Its branch and worktree stay.

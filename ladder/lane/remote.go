@@ -49,7 +49,7 @@ func (r *Repo) remoteRef(ctx context.Context, remote, ref string) (string, error
 }
 
 // share copies one of a lane's own refs to the remote that machines share, if
-// there is one. An empty commit deletes it.
+// there is one.
 func (s *step) share(ctx context.Context, ref, commit string) error {
 	if s.Remote == "" {
 		return nil

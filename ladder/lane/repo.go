@@ -113,16 +113,15 @@ func (r *Repo) contains(ctx context.Context, tip, commit string) (bool, error) {
 	return err == nil, err
 }
 
-// setRef points one of the lanes' own refs at a commit, or deletes it if
-// commit is empty.
+// setRef points one of the lanes' own refs at a commit.
 func (r *Repo) setRef(ctx context.Context, ref, commit string) error {
-	clearLock(filepath.Join(r.common, filepath.FromSlash(ref)+".lock"))
-	args := []string{"update-ref", "--no-deref", ref, commit}
-	if commit == "" {
-		args = []string{"update-ref", "--no-deref", "-d", ref}
-	}
-	_, err := r.git.Run(ctx, args...)
+	r.unlockRef(ref)
+	_, err := r.git.Run(ctx, "update-ref", "--no-deref", ref, commit)
 	return err
+}
+
+func (r *Repo) unlockRef(ref string) {
+	clearLock(filepath.Join(r.common, filepath.FromSlash(ref)+".lock"))
 }
 
 // keep puts a commit under a ref that nothing deletes, and returns the ref.

@@ -1,12 +1,9 @@
 package lane
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -15,65 +12,7 @@ import (
 
 	"github.com/stairwell/stairwell/internal/state"
 	"github.com/stairwell/stairwell/ladder"
-	"github.com/stairwell/stairwell/staircase"
-	"github.com/stairwell/stairwell/staircase/loop"
 )
-
-// Options says how [Fleet.Run] drives lanes. Only Load is required.
-type Options struct {
-	// Load reads the rules from the target's tree.
-	Load loop.Loader
-
-	// Worker does every action that Workers does not name. Without one, a lane
-	// that needs a worker waits for a driver that has one.
-	Worker  Worker
-	Workers map[ladder.Action]Worker
-
-	// Orchestrator decides escalations. Without one they wait for a person, or
-	// for [Fleet.Answer].
-	Orchestrator Orchestrator
-
-	Lander Lander         // the default is Local
-	Ladder *ladder.Ladder // the default is ladder.Default
-
-	// Target is the branch to land on; the default is [Repo.DefaultTarget]. A
-	// lane that has begun on another target is left alone until it is reset.
-	Target string
-
-	// AutoApprove lands without a person, unless a guard asks for review.
-	AutoApprove bool
-
-	// Jobs is how many workers run at once. The default is 4.
-	Jobs int
-
-	// Slots limits how many checks run at once. The default is one for each
-	// processor, shared by all of the user's drivers.
-	Slots staircase.Slots
-
-	// Notify is given the card of each lane that waits on a person, at least
-	// once. A card that fails is tried again at the next poll, or the next run.
-	Notify func(ctx context.Context, c Card) error
-
-	// Watch keeps the driver running until its context ends. Every Poll, by
-	// default 10 seconds, it looks again at what the waiting lanes wait for.
-	Watch bool
-	Poll  time.Duration
-
-	// Progress is told what happens, one call at a time.
-	Progress func(Progress)
-}
-
-// Progress is one piece of news about a lane. One of Event, Activity and Err is set.
-type Progress struct {
-	Lane string
-
-	// Event has been recorded, and Status is where it left the lane.
-	Event  *ladder.Event
-	Status Status
-
-	Activity string // what a step is doing
-	Err      error  // trouble that does not stop the lane
-}
 
 // tick is how soon a driver notices what another process has recorded.
 const tick = 100 * time.Millisecond
@@ -151,28 +90,12 @@ type task struct {
 	err   error
 }
 
-func (f *Fleet) newDriver(ctx context.Context, o Options) (d *driver, err error) {
-	switch {
-	case o.Load == nil:
-		return nil, invalid("options: Load is required")
-	case o.Jobs < 0:
-		return nil, invalid("number of jobs: %d", o.Jobs)
-	case o.Ladder == nil:
-		o.Ladder = new(ladder.Default())
+func (f *Fleet) newDriver(ctx context.Context, o Options) (*driver, error) {
+	o, err := o.Resolve(ctx, f.Repo)
+	if err != nil {
+		return nil, err
 	}
-	if err := o.Ladder.Validate(); err != nil {
-		return nil, invalid("ladder: %w", err)
-	}
-	if o.Target == "" {
-		if o.Target, err = f.Repo.DefaultTarget(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if o.Slots == nil {
-		o.Slots = staircase.SharedSlots(filepath.Join(filepath.Dir(f.Repo.home), "slots"), max(runtime.NumCPU(), 2))
-	}
-	o.Jobs, o.Poll = cmp.Or(o.Jobs, 4), cmp.Or(o.Poll, 10*time.Second)
-	d = &driver{Fleet: f, Options: o, do: (*Steps).Do, done: make(chan *task), lanes: map[string]*tracked{}, ended: -1}
+	d := &driver{Fleet: f, Options: o, do: (*Steps).Do, done: make(chan *task), lanes: map[string]*tracked{}, ended: -1}
 	d.steps = Steps{
 		Repo: f.Repo, Load: o.Load, Worker: o.Worker, Workers: o.Workers, Lander: o.Lander, Slots: o.Slots,
 		Activity: func(lane, line string) { d.tell(Progress{Lane: lane, Activity: line}) },
@@ -358,8 +281,10 @@ func (d *driver) launch(ctx context.Context, t *task) error {
 
 // tryLane takes a lane's lock. Whoever gets it knows that no step is running.
 func (d *driver) tryLane(name string) (unlock func(), err error) {
-	return state.TryLock(d.Repo.path("locks", "lane-"+name))
+	return state.TryLock(d.laneLock(name))
 }
+
+func (d *driver) laneLock(name string) string { return d.Repo.path("locks", "lane-"+name) }
 
 func (d *driver) finished(t *task) error {
 	if t.lane.running = false; !t.tends {

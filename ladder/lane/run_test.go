@@ -385,6 +385,27 @@ func TestAWorkerThatMeddlesWithGit(t *testing.T) {
 	}
 }
 
+func TestAWorkerThatUnlinksItsWorktree(t *testing.T) {
+	p := newProject(t, nil)
+	p.agent(func(_ context.Context, _ loop.Turn, tree *gittest.Repo) error {
+		tree.Write(files{"work.txt": "good\n"})
+		tree.Remove(".git")
+		return nil
+	})
+	p.adopt("a", files{"a.txt": "BAD\n"})
+	p.run()
+	p.want("a", ladder.AwaitingHuman, ladder.CauseError)
+	assert.FileExists(t, filepath.Join(p.turns[0].Dir, "work.txt"))
+
+	p.writes(map[loop.TurnKind]files{loop.TurnSteer: {"a.txt": "good\n"}})
+	require.NoError(t, p.Steer(t.Context(), "a", "Again."))
+	p.run()
+	p.want("a", ladder.Landed, "")
+	aside, err := filepath.Glob(filepath.Join(filepath.Dir(p.turns[0].Dir), ".a-*", "a", "work.txt"))
+	require.NoError(t, err)
+	assert.Len(t, aside, 1)
+}
+
 func TestACardIsSentUntilItIsDelivered(t *testing.T) {
 	p := newProject(t, nil)
 	ctx, stop := context.WithCancel(t.Context())

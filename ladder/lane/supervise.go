@@ -12,7 +12,7 @@ import (
 // supervise runs f with a context that ends when the lane's deadline passes or
 // a command overtakes the decision numbered seq. If that stopped f, the error
 // is [context.DeadlineExceeded] or [ladder.ErrStale].
-func (d *driver) supervise(ctx context.Context, name string, seq int, queue *timedSlots, f func(context.Context) error) error {
+func (d *driver) supervise(ctx context.Context, name string, seq int, queue *TimedSlots, f func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
@@ -39,7 +39,7 @@ func (d *driver) supervise(ctx context.Context, name string, seq int, queue *tim
 }
 
 // standing returns why the decision numbered seq no longer stands, if so.
-func (d *driver) standing(ctx context.Context, name string, seq int, queue *timedSlots) error {
+func (d *driver) standing(ctx context.Context, name string, seq int, queue *TimedSlots) error {
 	l, err := d.Lane(ctx, name)
 	at := l.recorded()
 	switch {
@@ -50,7 +50,7 @@ func (d *driver) standing(ctx context.Context, name string, seq int, queue *time
 	case at.Deadline.IsZero() || time.Now().Before(at.Deadline):
 		return nil
 	}
-	waited := queue.take()
+	waited := queue.Take()
 	if waited == 0 {
 		return context.DeadlineExceeded
 	}
@@ -58,8 +58,9 @@ func (d *driver) standing(ctx context.Context, name string, seq int, queue *time
 	return err
 }
 
-// timedSlots measures how long a step has had a check waiting for a slot.
-type timedSlots struct {
+// TimedSlots measures how long a step has had a check waiting for a slot, which
+// an engine records as [ladder.EventWaited].
+type TimedSlots struct {
 	staircase.Slots
 
 	mu      sync.Mutex
@@ -68,13 +69,14 @@ type timedSlots struct {
 	total   time.Duration
 }
 
-func (t *timedSlots) Acquire(ctx context.Context, exclusive bool) (func(), error) {
+// Acquire implements [staircase.Slots].
+func (t *TimedSlots) Acquire(ctx context.Context, exclusive bool) (func(), error) {
 	t.count(+1)
 	defer t.count(-1)
 	return t.Slots.Acquire(ctx, exclusive)
 }
 
-func (t *timedSlots) count(change int) {
+func (t *TimedSlots) count(change int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := time.Now()
@@ -84,8 +86,8 @@ func (t *timedSlots) count(change int) {
 	t.waiting, t.since = t.waiting+change, now
 }
 
-// take returns the time waited since it was last called.
-func (t *timedSlots) take() time.Duration {
+// Take returns the time waited since it was last called.
+func (t *TimedSlots) Take() time.Duration {
 	t.count(0)
 	t.mu.Lock()
 	defer t.mu.Unlock()

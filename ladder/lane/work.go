@@ -3,6 +3,7 @@ package lane
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -189,6 +190,9 @@ func (s *step) outcome(ctx context.Context, r Result, err error) ladder.Event {
 // collect commits the worker's edits, and completes the event.
 func (s *step) collect(ctx context.Context, site site, e *ladder.Event) error {
 	e.Base = site.target
+	if !s.tree.ready() { // git would look for a repository further up
+		return errors.New("the worker has unlinked the worktree from git")
+	}
 	left, err := s.tree.unresolved(ctx, site.conflicts)
 	if err != nil {
 		return err
