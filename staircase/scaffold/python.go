@@ -49,10 +49,9 @@ func newPython(s *site) *python {
 			p.settings += s.read(file) + "\n"
 		}
 	}
-	p.env = map[string]string{}
-	if !s.ignored(path.Join(s.dir, "__pycache__/a.pyc")) {
-		p.env["PYTHONDONTWRITEBYTECODE"] = "1"
-	}
+	// Bytecode is trusted by size and whole seconds, so it can outlive a quick
+	// edit; and where git does not ignore it, it would join the change.
+	p.env = map[string]string{"PYTHONDONTWRITEBYTECODE": "1"}
 	p.chooseEnvironment()
 	return p
 }
