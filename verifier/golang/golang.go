@@ -171,19 +171,31 @@ type step struct {
 }
 
 func (p *plan) command(s step) (verifier.Command, verifier.Input) {
-	args := slices.Clone(s.args)
-	// The compiler, vet and the linker spend a fifth of their time collecting
-	// garbage. Through -toolexec the setting reaches them and not the tests,
-	// and the build cache stays the one that the user's own commands fill.
-	if p.in.Dir != "" && !p.flagSet("toolexec") && os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" && runtime.GOOS != "windows" {
-		args = append(args, "-toolexec='env GOGC=400'")
-	}
+	args := slices.Insert(slices.Clone(s.args), min(1, len(s.args)), p.economies()...)
 	in := p.in
 	in.Scope = verifier.Scope{Packages: s.packages}
 	return verifier.Command{
 		Run: "go " + strings.Join(args, " ") + " {changed_packages}", Parser: s.parser, Env: s.env,
 		Runner: withScratch{p.runner, s.scratch}, Version: p.settings,
 	}, in
+}
+
+// economies returns flags that make the tools quicker and change no result.
+func (p *plan) economies() []string {
+	if p.in.Dir == "" {
+		return nil // a plan cannot ask for the user's own flags
+	}
+	var flags []string
+	// Tests are linked without debugging information, so compiling it is waste.
+	// Libraries keep theirs, and with it the user's entries in the build cache.
+	if !p.flagSet("gcflags") {
+		flags = append(flags, "-gcflags=./...=-dwarf=false")
+	}
+	// Through -toolexec the collector's setting reaches the tools and not the tests.
+	if !p.flagSet("toolexec") && os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" && runtime.GOOS != "windows" {
+		flags = append(flags, "-toolexec='env GOGC=400'")
+	}
+	return flags
 }
 
 func (p *plan) run(ctx context.Context, s step) (verifier.Result, error) {

@@ -211,7 +211,7 @@ func TestVetNeitherReportsNorLosesAnImportedPackagesFindings(t *testing.T) {
 	assert.Empty(t, found(result))
 	assert.False(t, result.Failed)
 
-	cmd := exec.CommandContext(t.Context(), "go", "vet", "-json", "./old")
+	cmd := exec.CommandContext(t.Context(), "go", "vet", "-json", "-gcflags=./...=-dwarf=false", "./old")
 	cmd.Dir = in.Dir
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err)
@@ -301,7 +301,7 @@ func TestTheRunnerIsToldOfTheOverlay(t *testing.T) {
 }
 
 func TestTheUsersOwnFlagsAreNotOverridden(t *testing.T) {
-	t.Setenv("GOFLAGS", "-toolexec=env")
+	t.Setenv("GOFLAGS", "-toolexec=env -gcflags=-l")
 	base := project(nil)
 	in := input(t, base, edit(base, "core/core.go", "-a", "0 - a"))
 	assert.Equal(t, []string{"go vet -json ./core"}, golang.Builtin(nil)[golang.Vet].(verifier.Explainer).Explain(in))
@@ -337,7 +337,7 @@ func TestWarmCompilesTestsWithoutRunningThem(t *testing.T) {
 	golang.Builtin(runner)[golang.Test].(verifier.Warmer).Warm(t.Context(), in)
 	assert.Empty(t, runner.matching("go test"))
 
-	cmd := exec.CommandContext(t.Context(), "go", "test", "-n", "-vet=off", "./user")
+	cmd := exec.CommandContext(t.Context(), "go", "test", "-n", "-vet=off", "-gcflags=./...=-dwarf=false", "./user")
 	cmd.Dir = in.Dir
 	steps, err := cmd.CombinedOutput()
 	require.NoError(t, err)

@@ -24,8 +24,7 @@ func (p *plan) vetted() []string {
 
 // vetStep also names the imported packages that have no internal tests. Vet
 // runs over those anyway, for facts alone, and Go 1.26 caches that silent run
-// under the key of a full one: their findings would be lost to every later
-// "go vet", ours or the user's.
+// under the key of a full one: their findings would be lost to later runs.
 func (p *plan) vetStep() step {
 	dirs := p.vetted()
 	if p.selection != nil {
@@ -74,13 +73,17 @@ func (p *plan) withoutBystanders(result verifier.Result) verifier.Result {
 // Vet gives one error for each, and an agent would need an attempt per error.
 func (p *plan) withAllErrors(ctx context.Context, result verifier.Result) verifier.Result {
 	var broken []string
+	flags := []string{"-gcflags=-e"}
 	for _, d := range result.Diagnostics {
 		if d.Class == diag.Type || d.Class == diag.Resolution {
 			broken = append(broken, path.Dir(d.File))
+			if strings.HasSuffix(d.File, "_test.go") {
+				flags = append(flags[:1], "-test")
+			}
 		}
 	}
 	slices.Sort(broken)
-	s := compileStep(p.packages(slices.Compact(broken)), "-test", "-gcflags=-e")
+	s := compileStep(p.packages(slices.Compact(broken)), flags...)
 	if len(s.packages) == 0 || p.flagSet("gcflags") {
 		return result
 	}

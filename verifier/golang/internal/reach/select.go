@@ -106,6 +106,9 @@ func (s *selector) judge(p *pkg) verdict {
 		// copy of those would be a second compilation.
 		vetted := v.vet || s.nodes[s.ids[symbol{space{p, false}, startup}]].traits&owner != 0
 		v.tests.Omit = s.omissions(p, v.tests.Run, vetted && p.hasTests(true))
+		if v.tests.Entangled && 2*len(v.tests.Run) > len(p.testNames()) {
+			v.tests.Omit = nil // a failure would cost a second run, for little saved
+		}
 	}
 	return v
 }
