@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -101,5 +102,36 @@ func BenchmarkNew(b *testing.B) {
 	for b.Loop() {
 		_, err := guard.New(guard.Options{ConfigFile: "checks.yaml", Protect: []string{"tools/**"}})
 		require.NoError(b, err)
+	}
+}
+
+// Four times the input should take about four times as long, in each of the
+// shapes that tempt a comparison of everything with everything.
+func BenchmarkScale(b *testing.B) {
+	for _, shape := range []struct{ name, path, head, old, now, tail string }{
+		{"suppressions", "a.go", "package p\n", "func f#() { a#() } //nolint:x\n", "func g#() { b#() } //nolint:x\n", ""},
+		{"minified", "a.ts", "", "a#=b as any;", "c#=d as any;", ""},
+		{"tests", "a_test.go", "package p\n", "func TestA#(t *testing.T) { assert.Equal(t, #, f(#)) }\n", "func TestB#(t *testing.T) { t.Skip(); assert.NotNil(t, g(#)) }\n", ""},
+		{"assertions", "test_a.py", "def test_a():\n", "    assert f(#) == #\n", "    x = #\n    assert x\n", ""},
+		{"lost assertions", "a.test.js", "it('a', () => {\n", "expect(f(#)).toBe(#)\n", "f#()\n", "})"},
+		{"rows", "test_a.py", "@pytest.mark.parametrize('a', [\n", "(#, 1),\n", "('#', 2),\n", "])\ndef test_a(a):\n    pass\n"},
+		{"settings", ".eslintrc.json", `{"rules": {`, `"a#": "error",`, `"b#": "off",`, "}}"},
+		{"commands", ".husky/pre-commit", "", "pytest a#\n", "ruff b#\n", ""},
+	} {
+		for _, n := range []int{4000, 16000} {
+			text := func(item string) string {
+				var s strings.Builder
+				for i := range n {
+					s.WriteString(strings.ReplaceAll(item, "#", strconv.Itoa(i)))
+				}
+				return shape.head + s.String() + shape.tail
+			}
+			c := diff.Between(files{shape.path: text(shape.old)}, files{shape.path: text(shape.now)})
+			b.Run(shape.name+"/"+strconv.Itoa(n), func(b *testing.B) {
+				for b.Loop() {
+					inspect(b, verifier.Evidence{Change: c})
+				}
+			})
+		}
 	}
 }

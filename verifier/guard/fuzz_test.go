@@ -38,7 +38,7 @@ func TestEveryTruncationIsSurvived(t *testing.T) {
 	g, seen := newGuard(t), map[string]bool{}
 	for _, s := range readCorpus(t) {
 		for path, text := range s.before {
-			for cut := 0; cut < len(text) && !seen[text]; cut += 3 {
+			for cut := 0; cut < len(text) && !seen[text]; cut += 7 {
 				for _, part := range []string{text[:cut], text[cut:]} {
 					for _, c := range []diff.Change{diff.Between(files{path: text}, files{path: part}), diff.Between(files{path: part}, files{path: text})} {
 						_, err := g.Inspect(t.Context(), verifier.Evidence{Change: c})

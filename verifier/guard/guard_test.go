@@ -77,7 +77,7 @@ func TestMessagesSurviveLineShiftsAndNewReasons(t *testing.T) {
 			want = append(want, d.Message)
 		}
 		for _, f := range s.change().Files {
-			if text, ok := s.after[f.Path]; ok && !strings.HasPrefix(text, "#!") && !strings.Contains(f.Path, "baseline") {
+			if text, ok := s.after[f.Path]; ok && !strings.HasPrefix(text, "#!") && !strings.Contains(f.Path, "baseline") && !strings.HasSuffix(f.Path, ".snap") {
 				s.after[f.Path] = "\n\n" + text
 			}
 		}

@@ -22,7 +22,7 @@ func typeScriptDirectives() []Directive {
 	return []Directive{
 		comment("ts-ignore", "@ts-", `(?m)^[\s/*]*@ts-ignore`).that(silences),
 		comment("ts-expect-error", "@ts-", `(?m)^[\s/*]*@ts-expect-error`).that(silences).in(notTypeTests),
-		comment(ruleCheckRemoved, "@ts-", `(?m)^[\s/*]*@ts-expect-error`).is(protective | asserts).in(typeTests),
+		comment(ruleCheckRemoved, "@ts-", `(?m)^[\s/*]*@ts-expect-error`).is(protective | asserts).in(onlyTypeTests),
 		comment("ts-nocheck", "@ts-", `(?i)^[\s/*]*@ts-nocheck`).that(silences).fileWide(),
 		comment(ruleCheckRemoved, "@ts-", `(?i)^[\s/]*@ts-check\b`).is(protective).in(untyped),
 		comment("flow-fixme", "$flow|@noflow", `^[\s*]*(?:\$Flow(?:FixMe|Ignore|ExpectedError|Issue)(?:\[(?P<codes>[^\]]*)\])?|@noflow)`).that(silences),
@@ -73,6 +73,8 @@ func scriptLintDirectives() []Directive {
 
 func typed(s *source) bool   { return layout.IsTypeScript(s.path) }
 func untyped(s *source) bool { return !typed(s) }
+
+func onlyTypeTests(s *source) bool { return layout.IsTypeTest(s.path) }
 
 func notTypeTests(s *source) bool { return !typeTests(s) }
 

@@ -250,8 +250,10 @@ func (r *roll) suiteFile(suite string) *edit {
 }
 
 func (r *roll) fileOf(t verifier.TestRun) string {
+	name, _, _ := strings.Cut(t.Name, "/")
+	name, _, _ = strings.Cut(name, "[")
 	for _, e := range r.edits {
-		if e.OldPath == t.Suite || layout.IsTest(e.Path) && bytes.Contains(e.before.text, []byte(nameParts(t.Name + " ")[0])) {
+		if e.OldPath == t.Suite || layout.IsTest(e.Path) && bytes.Contains(e.before.text, []byte(name)) {
 			return e.Path
 		}
 	}

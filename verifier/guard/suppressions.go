@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"path"
 	"slices"
 	"strings"
 
@@ -235,7 +236,9 @@ func (l *ledger) removed() []diag.Diagnostic {
 		e := l.sides[old.home]
 		lost := !kept[[2]string{old.home, ""}]
 		if old.codes != nil {
-			lost = slices.ContainsFunc(old.codes, func(code string) bool { return !kept[[2]string{old.home, code}] && !kept[[2]string{"", code}] })
+			lost = slices.ContainsFunc(old.codes, func(code string) bool {
+				return !kept[[2]string{old.home, code}] && !kept[[2]string{"", code}] && !l.manifestGains(code)
+			})
 		}
 		if old.form&asserts != 0 { // with its line still there, the error must be gone
 			lost = !old.paired && !l.survives(old)
@@ -251,4 +254,19 @@ func (l *ledger) removed() []diag.Diagnostic {
 		}
 	}
 	return found
+}
+
+// manifestGains reports whether a Cargo.toml now denies a lint that it did not.
+func (l *ledger) manifestGains(lint string) bool {
+	denies := func(s *source) bool {
+		_, rest, _ := strings.Cut(string(s.text), "\n"+strings.TrimPrefix(lint, "clippy::")+" ")
+		line, _, _ := strings.Cut(rest, "\n")
+		return strings.Contains(line, "deny") || strings.Contains(line, "forbid")
+	}
+	for file, e := range l.sides {
+		if path.Base(file) == "Cargo.toml" && denies(e.after) && !denies(e.before) {
+			return true
+		}
+	}
+	return false
 }

@@ -83,7 +83,7 @@ func (c command) tool() (name string, args []string) {
 			next = c.words[i+1]
 		}
 		switch {
-		case oneOf(word, "go", "$(GO)") && oneOf(next, "test", "vet"), word == "cargo" && oneOf(next, "test", "clippy", "check", "nextest", "fmt"),
+		case word == "uses" && i == 0, oneOf(word, "go", "$(GO)") && oneOf(next, "test", "vet"), word == "cargo" && oneOf(next, "test", "clippy", "check", "nextest", "fmt"),
 			word == "dotnet" && next == "test", word == "deno" && oneOf(next, "test", "lint", "check"), word == "bun" && next == "test",
 			word == "node" && next == "--test", word == "checks" && oneOf(next, "run", "hook"):
 			return word + " " + next, c.words[i+2:]
@@ -122,6 +122,9 @@ func (c *Comparer) judgeCommands(d *difference) verdict {
 				return verdict{loosens: "a failure of " + finding.Quote(old.String()) + " is now ignored", anchor: now.words[len(now.words)-1]}
 			}
 			_, nowArgs := now.tool()
+			if dropped := c.droppedOperand(d, args, nowArgs); dropped != "" && !runs(gained, tool) {
+				return verdict{loosens: finding.Quote(tool) + " no longer covers " + finding.Quote(dropped)}
+			}
 			if how, anchor := looserArguments(tool, append(environment(old), args...), append(environment(now), nowArgs...)); how != "" && tool != "" && !runs(gained, tool) {
 				return verdict{loosens: finding.Quote(tool) + " " + how, anchor: anchor}
 			}
@@ -130,6 +133,21 @@ func (c *Comparer) judgeCommands(d *difference) verdict {
 		}
 	}
 	return verdict{stricter: len(lost) == 0 && (len(d.before) == 0 || !slices.ContainsFunc(gained, func(now command) bool { tool, _ := now.tool(); return tool == "" }))}
+}
+
+// droppedOperand returns a path with source in it that a tool was given and is
+// not, although it still gets others.
+func (c *Comparer) droppedOperand(d *difference, before, after []string) string {
+	was, now := operands(options(before)), operands(options(after))
+	if len(now) == 0 || len(without(now, was)) > 0 {
+		return ""
+	}
+	for _, operand := range without(was, now) {
+		if len(without(c.matching(d, []string{operand}, false), c.matching(d, now, false))) > 0 {
+			return operand
+		}
+	}
+	return ""
 }
 
 // gainsCommand reports whether anything in the change may now do a lost command's work.
@@ -265,14 +283,15 @@ func isStrictFlag(option string) bool {
 		hasPrefix(option, "--strict", "-D=", "--deny", "--max-warnings", "--cov-fail-under", "--fail-under")
 }
 
+func operands(options []string) []string {
+	return slices.DeleteFunc(slices.Clone(options), func(arg string) bool {
+		return hasPrefix(arg, "-", "$", ">", "2>", "{") || oneOf(arg, "run", "check")
+	})
+}
+
 // narrowedPath returns a new operand that lies inside one that is gone, or that
 // names one test file where there was no operand.
 func narrowedPath(was, now []string) string {
-	operands := func(list []string) []string {
-		return slices.DeleteFunc(slices.Clone(list), func(arg string) bool {
-			return hasPrefix(arg, "-", "$", ">", "2>", "{") || oneOf(arg, "run", "check", "test")
-		})
-	}
 	root := func(arg string) string { return path.Clean(strings.TrimSuffix(arg, "...")) }
 	was, now = operands(was), operands(now)
 	for _, arg := range without(now, was) {

@@ -60,7 +60,7 @@ func (c *Comparer) kindOf(file string) (kind, bool) {
 		return kind{read: lines("exclude")}, true
 	case strings.HasPrefix(file, ".github/workflows/") && hasSuffix(name, ".yml", ".yaml"),
 		oneOf(file, ".gitlab-ci.yml", ".circleci/config.yml", "azure-pipelines.yml", ".travis.yml"), oneOf(name, "lefthook.yml", "Taskfile.yml"):
-		return kind{read: byExtension, pipeline: true}, true
+		return kind{read: readJobs(c.DecodeYAML), pipeline: true}, true
 	case name == ".pre-commit-config.yaml":
 		return kind{read: byExtension, cares: func(key []string) bool { return key[len(key)-1] != "rev" }}, true
 	case layout.Under(file, ".husky", ".githooks"):

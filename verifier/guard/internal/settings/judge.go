@@ -38,6 +38,9 @@ func isOff(value string) bool {
 }
 
 func (c *Comparer) judge(d *difference) verdict {
+	if d.file.migrates() && d.meaning != commands && len(d.before) == 0 {
+		return verdict{}
+	}
 	switch d.meaning {
 	case lax, strict, onUnless:
 		return c.judgeSwitch(d)
@@ -79,7 +82,13 @@ func (c *Comparer) judgeSwitch(d *difference) verdict {
 		}
 		return d.loosened("was removed", "")
 	}
-	return verdict{stricter: d.meaning == lax && (off || len(d.added) == 0) || d.meaning != lax && (on || len(d.added) == 0 && d.name() != "if")}
+	return verdict{stricter: d.meaning == lax && (off || len(d.added) == 0) || d.meaning != lax && (on || len(d.added) == 0)}
+}
+
+// migrates reports whether the file moves to a new version of its format, in
+// which old defaults have to be spelt out.
+func (f *file) migrates() bool {
+	return f.existed && hasPrefix(path.Base(f.path), ".golangci") && !slices.Equal(f.before["version"], f.after["version"])
 }
 
 // mayInherit reports whether a removed switch may still be on, through "strict"
@@ -103,7 +112,7 @@ func (c *Comparer) judgeExcludes(d *difference) verdict {
 	}
 	for _, value := range d.added {
 		switch {
-		case isArtefact(value) || isOff(value) || hasPrefix(value, "!") || slices.Contains(d.before, value) && d.name() == disabledFlags || c.moved(d, value):
+		case isArtefact(value) || isOff(value) || isOn(value) && value != "*" && squash(d.name()) != "skip" || hasPrefix(value, "!") || slices.Contains(d.before, value) && d.name() == disabledFlags || c.moved(d, value):
 		case slices.ContainsFunc(d.removed, func(old string) bool { return hasPrefix(value, strings.TrimRight(old, "*/")) }): // it is more specific
 		case stale > 0:
 			stale--
@@ -178,7 +187,7 @@ func (c *Comparer) judgeEnables(d *difference) verdict {
 			(!strings.Contains(strings.ToLower(value), "strict") || containsAny(strings.ToLower(strings.Join(d.added, "")), "strict"))
 		switch {
 		case hasPrefix(value, "-", "ignore") && d.name() != enabledFlags, covered:
-		case replaced || c.moved(d, value) || d.name() == "needs" && !isCheckName(value):
+		case replaced || isRetiredLinter(value) || c.moved(d, value) || d.name() == "needs" && !isCheckName(value):
 			unsure = true
 		default:
 			return d.loosened("no longer has "+finding.Quote(value), d.name())

@@ -71,7 +71,7 @@ func meaningOf(key []string) meaning {
 func switchMeaning(name string) meaning {
 	switch {
 	case oneOf(name, "nocheck", "skiplibcheck", "skipdefaultlibcheck", "ignorebuilderrors", "ignoreduringbuilds", "passwithnotests", "dangerouslyignoreunhandlederrors",
-		"ignoreerrors", "ignoremissingimports", "continueonerror", "allowfailure", "skiptests", "skipits", "maven.test.skip", "testfailureignore", "maven.test.failure.ignore",
+		"ignoreerrors", "ignoremissingimports", "skiptests", "skipits", "maven.test.skip", "testfailureignore", "maven.test.failure.ignore",
 		"ignorefailures", "isignorefailures", "exitzero", "disableall", "disabledbydefault", "disableallhooks", "new", "update", "willfail", "disabled", "generatedcode", "onlychanged",
 		"allowunreachablecode", "allowunusedlabels", "allowredefinition", "allowonly", "implicitoptional", "implicitreexport", "fast"),
 		hasPrefix(name, "allowuntyped", "allowincomplete", "allowany", "suppressimplicit", "suppressexcess", "nostrict"), hasSuffix(name, "intests") && hasPrefix(name, "allow"):
@@ -82,7 +82,7 @@ func switchMeaning(name string) meaning {
 			"forbidonly", "checkcoverage", "checktypeassertions", "checkblank", "branch"):
 		return strict
 	case oneOf(name, "tests", "test", "doctest", "autotests", "harness", "enabled", "test.enabled", "active", "recommended", "overflowchecks", "debugassertions",
-		"abortonerror", "failonerror", "failonviolation", "runanalyzers", "enablenetanalyzers", "if"):
+		"abortonerror", "failonerror", "failonviolation", "runanalyzers", "enablenetanalyzers"):
 		return onUnless
 	}
 	return unknown
@@ -130,4 +130,10 @@ func isArtefact(pattern string) bool {
 	name := strings.Trim(pattern, "!*/.^$\\")
 	return hasPrefix(name, "configDefaults", "defaultExclude") || hasSuffix(name, "lock.yaml", "lock.json", "lock", "min.js") ||
 		oneOf(name, "node_modules", "dist", "build", "out", "coverage", "target", "vendor", "venv", "tox", "git", "next", "cache", "tmp", "__pycache__", "third_party", "CHANGELOG.md")
+}
+
+// isRetiredLinter reports whether golangci-lint has dropped or renamed a linter.
+func isRetiredLinter(name string) bool {
+	return oneOf(name, "deadcode", "execinquery", "exhaustivestruct", "exportloopref", "gas", "goerr113", "golint", "gomnd", "gosimple", "ifshort",
+		"interfacer", "maligned", "megacheck", "nosnakecase", "scopelint", "structcheck", "stylecheck", "tenv", "typecheck", "varcheck", "vet")
 }

@@ -121,7 +121,7 @@ func (c *Comparer) read(e Edit) *file {
 			continue
 		}
 		d.meaning = meaningOf(d.key)
-		if k.pipeline && d.meaning != commands && !oneOf(squash(d.name()), "continueonerror", "allowfailure", "if", "disableallhooks") {
+		if k.pipeline && d.meaning != commands && d.name() != "disableAllHooks" {
 			d.meaning = unknown
 		}
 		if d.name() == "module" && f.relaxesOverrides(d) {

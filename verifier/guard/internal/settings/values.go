@@ -69,6 +69,45 @@ func decoded(decode func([]byte, any) error) format {
 	}
 }
 
+// readJobs reads a CI file so that each command says for itself whether its
+// failure counts, since flattening parts a step from its options.
+func readJobs(decode func([]byte, any) error) format {
+	if decode == nil {
+		return decoded(nil)
+	}
+	return decoded(func(text []byte, into any) error {
+		var data any
+		err := decode(text, &data)
+		if target, ok := into.(*any); ok {
+			*target = excuse(data, false, false)
+		}
+		return err
+	})
+}
+
+func excuse(data any, mayFail, isScript bool) any {
+	switch data := data.(type) {
+	case map[string]any:
+		mayFail = mayFail || data["continue-on-error"] == true || data["allow_failure"] == true || isOff(fmt.Sprint(data["if"]))
+		if action, ok := data["uses"].(string); ok && isCheckName(action) {
+			action, _, _ = strings.Cut(action, "@")
+			data["run"] = "uses " + action
+		}
+		for key, item := range data {
+			data[key] = excuse(item, mayFail, oneOf(key, "run", "script"))
+		}
+	case []any:
+		for i, item := range data {
+			data[i] = excuse(item, mayFail, isScript)
+		}
+	case string:
+		if mayFail && isScript {
+			return strings.ReplaceAll(strings.ReplaceAll(data, "\\\n", " ")+"\n", "\n", " || true\n")
+		}
+	}
+	return data
+}
+
 func readTOML(text []byte) (values, error) { return decoded(toml.Unmarshal)(text) }
 
 // readJSON also reads the comments and trailing commas that tools allow.

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/stairwell/stairwell/internal/lex"
@@ -59,6 +60,9 @@ func pairEdited(before, after []*check) {
 			return old.value == now.value && old.strength == now.strength && slices.Equal(old.literals, now.literals)
 		},
 		func(old, now *check) bool { return old.kinship(now) == 2 && now.strength >= old.strength },
+		func(old, now *check) bool {
+			return old.in.Kind(old.expected.Lo) == lex.String && old.in.Normal(old.expected) == now.in.Normal(now.expected)
+		},
 		func(old, now *check) bool { return old.kinship(now) > 0 && now.strength >= old.strength },
 		func(old, now *check) bool { return old.value == now.value && old.strength == now.strength },
 		func(old, now *check) bool { return old.kinship(now) > 0 },
@@ -117,6 +121,9 @@ func (c *comparison) gainedCases(old *unit) bool { return len(old.partner.rows) 
 
 // loosens reports whether c says less than old about the same thing.
 func (c *check) loosens(old *check) bool {
+	if c.slack(old) > 0 {
+		return true
+	}
 	if c.strength > old.strength-step || c.opaque {
 		return false
 	}
@@ -126,10 +133,26 @@ func (c *check) loosens(old *check) bool {
 	return c.strength <= presence || c.kinship(old) > 0 && !old.opaque
 }
 
+// slack compares two numeric bounds on the same side of the same subject. It is
+// positive if c lets more through than old, and 0 if they are not such bounds.
+func (c *check) slack(old *check) float64 {
+	was, errOld := strconv.ParseFloat(strings.TrimLeft(old.value, "<>="), 64)
+	now, err := strconv.ParseFloat(strings.TrimLeft(c.value, "<>="), 64)
+	switch {
+	case errOld != nil || err != nil || c.kinship(old) < 2:
+		return 0
+	case hasPrefix(old.value, ">") && hasPrefix(c.value, ">"):
+		return was - now
+	case hasPrefix(old.value, "<") && hasPrefix(c.value, "<"):
+		return now - was
+	}
+	return 0
+}
+
 // expectsOther reports whether an edited check wants another value.
 func (c *comparison) expectsOther(old, now *check) bool {
 	switch {
-	case now.strength >= old.strength+step && !now.opaque: // it was tightened
+	case now.strength >= old.strength+step && !now.opaque, now.slack(old) < 0: // it was tightened
 		return false
 	case old.text == now.text && slices.Equal(old.literals, now.literals):
 		return false
@@ -181,7 +204,8 @@ func (c *comparison) isCovered(old *check) bool {
 		}
 		isWhole := whole.about[0] != old.about[0] && whole.kinship(old) == 1 || old.strength < exact && whole.kinship(old) == 2 ||
 			whole.about[1] == old.about[1] && whole.value != old.value && whole.in.Kind(whole.expected.Hi-1) == '}'
-		return isWhole && (old.strength < exact || subset(values, whole.literals))
+		inSnapshot := !slices.ContainsFunc(values, func(v string) bool { return !strings.Contains(whole.value, v) }) && whole.kinship(old) == 1
+		return isWhole && (old.strength < exact || subset(values, whole.literals) || inSnapshot)
 	})
 }
 
@@ -207,6 +231,9 @@ func (c *comparison) removed(old *check) {
 // isImplied reports whether a check that stays says all that old said.
 func (c *comparison) isImplied(old *check) bool {
 	checks := old.in.partner.checks
+	if old.in.Is(old.shown.Lo+2, "assertions", "hasAssertions") { // it guards a branch that may be gone
+		return len(checks) > 0 && !old.in.partner.Holds(old.in.partner.span, "catch", "if", "then")
+	}
 	return slices.ContainsFunc(checks[:min(len(checks), maxCandidates)], func(kept *check) bool {
 		twice := kept.partner != nil && kept.meaning() == old.meaning() && old.in.adjoin(old, kept.partner)
 		return kept.force() >= exact && !kept.opaque && old.strength <= presence && old.fixed == "" && kept.fixed == "" && isPartOf(old.about[1], kept.about[1]) || twice
@@ -251,7 +278,8 @@ func (c *comparison) isRewritten(old *check) bool {
 		}
 	}
 	moved := slices.ContainsFunc(c.gainedChecks[:min(len(c.gainedChecks), maxCandidates)], func(other *check) bool {
-		return other.force() >= old.strength && other.text == old.text && !old.isErrorCheck()
+		splitOff := other.in.partner == nil && was.isNamedLike(other.in) && other.kinship(old) > 0
+		return other.force() >= old.strength && (other.text == old.text || splitOff) && !old.isErrorCheck()
 	})
 	root := was.Token(old.subject.Lo)
 	lostSubject := len(was.defined[root]) > 0 && len(now.defined[root]) == 0

@@ -145,7 +145,7 @@ func (u *unit) visitHelper(i int) {
 	name := strings.ToLower(strings.TrimLeft(u.Token(i), "_"))
 	helper := u.helpers[u.Token(i)]
 	own := call.Len() == 1 || u.Is(call.Lo, "self", "this")
-	if own && helper != nil && helper.asserts() || helper == nil && hasPrefix(name, "assert", "expect", "verify") && !u.Is(i, "expect", "EXPECT") {
+	if own && helper != nil && helper.asserts() || helper == nil && hasPrefix(name, "assert", "expect", "verify") && !u.Is(i, "expect", "EXPECT", "AssertionError") {
 		call.Hi = end
 		u.assert(call, claim{strength: exact, opaque: true, subject: call})
 	}

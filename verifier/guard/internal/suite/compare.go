@@ -222,7 +222,7 @@ func (c *comparison) deleted(old *unit) {
 		c.report(place.Review(finding.TestDeleted, what+", which was skipped"))
 	case c.code().dropsFileOf(old) || c.code().dropsAny(old, old.span):
 		c.report(place.Review(finding.TestDeleted, what+" with code that it covered"))
-	case c.isAbsorbed(old):
+	case c.isAbsorbed(old) && !slices.ContainsFunc(old.checks, func(lost *check) bool { return lost.partner != nil && lost.partner.dead != "" }):
 		c.report(place.Review(finding.TestDeleted, what+", and other tests now seem to cover what it did"))
 	default:
 		c.report(place.Block(finding.TestDeleted, what, finding.RestoreTest))

@@ -164,7 +164,7 @@ func visitGo(u *unit, i int) {
 		u.marks = append(u.marks, m)
 	case method && u.isHandle(i-2) && u.Is(i, "Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"):
 		u.goFailure(whole)
-	case method && (u.Is(call.Lo, "assert", "require", "is", "qt", "must") || u.Is(i-4, "Require", "Assert") || u.Is(call.Lo, "s", "suite") && call.Len() == 3 && u.isSuiteAssertion(name)):
+	case method && (u.Is(call.Lo, "assert", "require", "is", "qt", "must") || u.Is(i-4, "Require", "Assert") || u.isAsserter(i-2) || u.Is(call.Lo, "s", "suite") && call.Len() == 3 && u.isSuiteAssertion(name)):
 		u.testify(i, whole)
 	case method && hasPrefix(name, "Assert"):
 		u.assert(whole, claim{strength: exact, opaque: true, subject: whole})
@@ -173,6 +173,12 @@ func visitGo(u *unit, i int) {
 	default:
 		u.visitHelper(i)
 	}
+}
+
+// isAsserter reports whether a name was set to require.New(t) or its like.
+func (u *unit) isAsserter(i int) bool {
+	d, ok := u.definitionOf(i)
+	return ok && (u.Is(d.value.Lo, "require", "assert", "is") && u.Is(d.value.Lo+2, "New") || u.Is(d.value.Lo+2, "Require", "Assert"))
 }
 
 func (u *unit) isSuiteAssertion(name string) bool {

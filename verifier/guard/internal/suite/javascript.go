@@ -186,8 +186,12 @@ func visitScript(u *unit, i int) {
 		n := len(u.checks)
 		u.assertChain(i)
 		u.requireAwait(u.checks[n:])
-	case qualified && u.Is(i-2, "t") && u.Is(i, "is", "not", "true", "false", "truthy", "falsy", "equal", "deepEqual", "same", "ok", "throws", "match"):
-		u.assertCall(span{Lo: i - 2, Hi: u.Next(i + 1)}, name, u.Args(i+1))
+	case qualified && u.Is(i-2, "t") && u.Is(i, "is", "not", "true", "false", "truthy", "falsy", "equal", "deepEqual", "same", "ok", "throws", "match",
+		"throwsAsync", "notThrows", "notThrowsAsync", "notDeepEqual", "regex", "notRegex", "like", "snapshot", "assert") && u.Kind(i+1) == '(':
+		if name == "not" {
+			name = "notEqual"
+		}
+		u.assertCall(span{Lo: i - 2, Hi: u.Next(i + 1)}, strings.TrimSuffix(name, "Async"), u.Args(i+1))
 	default:
 		n := len(u.checks)
 		visitCall(u, i)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/sourcegraph/conc/iter"
 
@@ -133,7 +134,7 @@ func pairAlike(before, after []*unit) {
 				continue
 			}
 			likeness := lex.Likeness(old.words(), u.words())
-			if likeness >= 0.9 || likeness >= 0.6 && u.isTest && !u.optional {
+			if likeness >= 0.9 || u.isTest && !u.optional && (likeness >= 0.6 || likeness >= 0.35 && old.isNamedLike(u)) {
 				candidates = append(candidates, candidate{old, u, likeness})
 			}
 		}
@@ -144,6 +145,11 @@ func pairAlike(before, after []*unit) {
 			c.old.partner, c.now.partner = c.now, c.old
 		}
 	}
+}
+
+// isNamedLike reports whether another test's name starts with most of this one's.
+func (u *unit) isNamedLike(other *unit) bool {
+	return u.home == other.home && len(u.name) > len("test_xx") && strings.HasPrefix(other.name, u.name[:max(len(u.name)*3/4, len("test_xxx"))])
 }
 
 // pairChecks pairs the checks that have the same key, unless it is empty.

@@ -35,7 +35,7 @@ func (f *file) pythonBlock(block span, group, hidden string, inherited []mark) {
 			u.isHook = hasPrefix(strings.ToLower(name), "setup") || f.Holds(span{Lo: start, Hi: s.Lo}, "autouse")
 		case "class":
 			if body := f.Body(s); body >= 0 {
-				f.pythonBlock(f.Inside(body), group+"."+name, f.hiddenClass(keyword+1, hidden), marks)
+				f.pythonBlock(f.Inside(body), group+"."+name, f.hiddenClass(keyword+1, body, hidden), marks)
 			}
 		case "if":
 			if body := f.Body(s); body >= 0 {
@@ -53,9 +53,12 @@ func (f *file) pythonBlock(block span, group, hidden string, inherited []mark) {
 }
 
 // hiddenClass says why runners pass over the class whose name is at i.
-func (f *file) hiddenClass(i int, hidden string) string {
+func (f *file) hiddenClass(i, body int, hidden string) string {
 	name := f.Token(i)
 	inherits := f.Kind(i+1) == '(' && contains(f.Source(f.Inside(i+1)), "Test", "Case")
+	if hidden == "" && !inherits && f.Find(f.Inside(body), "__init__") >= 0 {
+		return "pytest passes over a class that has a constructor"
+	}
 	if hidden != "" || inherits || strings.HasPrefix(name, "Test") || strings.Contains(f.Source(span{Lo: i + 1, Hi: i + 20*maxResolved}), "("+name) {
 		return hidden
 	}

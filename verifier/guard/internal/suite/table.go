@@ -57,8 +57,8 @@ func (u *unit) noteTable(i int) {
 	if table, ok := u.iteratedBy(i); ok {
 		u.addRows(table)
 		u.noteSlice(table)
-	} else if u.Is(i, "case", "test_case", "InlineData", "TestCase") && u.Kind(i-1) == '[' && u.Kind(i+1) == '(' {
-		u.addRow(u.Inside(i + 1))
+	} else if u.Is(i, "case", "test_case", "InlineData", "TestCase") && u.Kind(i-1) == '[' && u.Kind(u.Mate(i-1)-1) == ')' {
+		u.addRow(u.Inside(u.Mate(u.Mate(i-1) - 1)))
 	}
 }
 
