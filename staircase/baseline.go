@@ -109,7 +109,7 @@ func (p *past) run(ctx context.Context, o *outcome, in verifier.Input, budget ti
 	started := time.Now()
 	limited, cancel := withBudget(ctx, budget, 0)
 	defer cancel()
-	in.Dir, in.CacheDir = p.checkout.Dir, p.checkout.CacheDir
+	in.Dir, in.CacheDir, in.Originals = p.checkout.Dir, p.checkout.CacheDir, append([]string{p.ws.Dir()}, p.ws.Originals()...)
 	result, err := p.verify(limited, o.check, in, p.change.Before)
 	took := time.Since(started)
 	if after, editsErr := p.checkout.Edits(ctx); editsErr != nil || after != edits {

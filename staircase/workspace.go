@@ -12,6 +12,10 @@ type Workspace interface {
 	// Dir returns the absolute path of the working tree's root.
 	Dir() string
 
+	// Originals returns the roots of the working trees that this one was made
+	// from, if it is a second checkout or a linked worktree.
+	Originals() []string
+
 	// Base returns the commit at which the working tree's branch left ref, or
 	// the default branch if ref is empty. If there is none, the error is a
 	// [*NoBaseError].

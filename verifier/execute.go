@@ -39,7 +39,7 @@ func (e *execution) run(ctx context.Context, b batch) (Result, error) {
 	if _, err := os.Stat(job.Dir); err != nil {
 		return Result{}, fmt.Errorf("the directory %s does not exist", b.dir)
 	}
-	if e.template.Diffs || e.template.Uses(shell.Report) || e.usesGolangci() {
+	if e.template.Diffs || e.template.Uses(shell.Report) || e.usesGolangci() || e.redirectsPython() {
 		scratch, err := os.MkdirTemp("", "checks-")
 		if err != nil {
 			return Result{}, err
@@ -56,7 +56,11 @@ func (e *execution) run(ctx context.Context, b batch) (Result, error) {
 		reportPath = filepath.Join(job.Scratch, "report")
 	}
 	job.Args = []string{"sh", "-c", b.script(e.template, e.in.Base, reportPath, index)}
-	job.Env = slices.Concat(b.env, e.isolation(job.Scratch), e.Env)
+	redirect, err := e.pythonRedirect(job.Scratch)
+	if err != nil {
+		return Result{}, err
+	}
+	job.Env = slices.Concat(b.env, e.golangciIsolation(job.Scratch), e.Env, redirect)
 	stdout, stderr := &capture{total: &e.printed}, &capture{total: &e.printed}
 	job.Stdout, job.Stderr = stdout, stderr
 
@@ -146,17 +150,6 @@ func (e *execution) privateIndex(ctx context.Context, scratch string) (string, e
 	index := filepath.Join(scratch, "index")
 	_, err = repo.StageAll(ctx, userIndex, index)
 	return index, err
-}
-
-func (e *execution) usesGolangci() bool { return strings.Contains(e.Run+e.Version, "golangci") }
-
-// isolation keeps golangci-lint from answering with another checkout's cached
-// paths, and from refusing to run beside itself: its lock is in TMPDIR.
-func (e *execution) isolation(scratch string) []string {
-	if !e.usesGolangci() {
-		return nil
-	}
-	return []string{"TMPDIR=" + scratch, "GOLANGCI_LINT_CACHE=" + filepath.Join(cmp.Or(e.in.CacheDir, scratch), "golangci-lint")}
 }
 
 func (e *execution) log(b batch, out Output, err error) {

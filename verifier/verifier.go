@@ -40,6 +40,10 @@ type Input struct {
 	// of another. It must then cover at least what that run covered.
 	Baseline bool
 
+	// Originals are other checkouts of the repository, to which the installed
+	// tools may still point. A verifier must not let them load code from there.
+	Originals []string
+
 	// Failed names the tests that failed on the attempt before this one. A
 	// verifier may run them first.
 	Failed []TestRun

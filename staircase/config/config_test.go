@@ -95,6 +95,8 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		{minimal + "stop: {<<: {? {a: 1} : 2}, 1: 2}\n", `a key must be a plain word`},
 		{"version: 2\nstairs: []\n", `:1: the file has version 2, and this release reads up to version 1`},
 		{"rungs: []\n", `the file needs "version"`},
+		{"```yaml\n" + minimal + "```\n", `:1: found character that cannot start any token; remove the Markdown fence`},
+		{minimal + "base:\u00a0main\n", `:7: this line has a no-break space`},
 		{"# nothing\n", `the file is empty`},
 		{"- a\n", `:1: the file must be a mapping`},
 		{minimal + strings.Repeat("#", config.MaxSize), `larger than the limit of 1 MiB`},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -48,6 +49,13 @@ func DecodeYAML(data []byte, into any) (err error) {
 }
 
 func (r *reader) document(data []byte) (*node, bool) {
+	// Text from a web page often has these. They make odd keys rather than errors.
+	if bytes.ContainsRune(data, '\u00a0') {
+		if at := regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`).FindIndex(data); at != nil {
+			r.problem(1+bytes.Count(data[:at[0]], []byte("\n")), "this line has a no-break space; replace it with a plain one")
+			return nil, false
+		}
+	}
 	var doc, extra yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
@@ -106,6 +114,9 @@ func likelyFix(line string) string {
 	body := strings.TrimLeft(line, " \t")
 	if strings.Contains(line[:len(line)-len(body)], "\t") {
 		return "indent with spaces, not tabs"
+	}
+	if strings.HasPrefix(body, "```") {
+		return "remove the Markdown fence"
 	}
 	body = strings.TrimPrefix(body, "- ")
 	_, value, hasKey := strings.Cut(body, ": ")

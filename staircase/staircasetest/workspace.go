@@ -56,6 +56,9 @@ func (w *Workspace) Files() Files {
 // Dir implements [staircase.Workspace].
 func (*Workspace) Dir() string { return "/staircasetest" }
 
+// Originals implements [staircase.Workspace].
+func (*Workspace) Originals() []string { return nil }
+
 // Base implements [staircase.Workspace].
 func (*Workspace) Base(context.Context, string) (staircase.Snapshot, error) { return "0", nil }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/stairwell/stairwell/internal/git"
@@ -118,6 +119,10 @@ func (g *Git) reset(ctx context.Context, slot string, s staircase.Snapshot) (git
 // lend shares this repository's objects and local rules with a copy.
 func (g *Git) lend(gitDir string) error {
 	if err := state.WriteFile(filepath.Join(gitDir, "objects", "info", "alternates"), []byte(g.objectDir+"\n")); err != nil {
+		return err
+	}
+	originals := strings.Join(append([]string{g.Dir()}, g.Originals()...), "\n")
+	if err := state.WriteFile(filepath.Join(gitDir, originalsFile), []byte(originals)); err != nil {
 		return err
 	}
 	for _, name := range []string{"shallow", "info/exclude", "info/attributes"} {

@@ -68,6 +68,20 @@ func (g *Git) Close() error { return g.objects.close() }
 // Dir implements [staircase.Workspace].
 func (g *Git) Dir() string { return g.repo.Dir }
 
+// originalsFile lists, in a second checkout's git directory, where it came from.
+const originalsFile = "stairwell/originals"
+
+// Originals implements [staircase.Workspace].
+func (g *Git) Originals() []string {
+	if g.gitDir != g.commonDir && filepath.Base(g.commonDir) == ".git" {
+		return []string{filepath.Dir(g.commonDir)}
+	}
+	if list, err := os.ReadFile(filepath.Join(g.gitDir, originalsFile)); err == nil {
+		return strings.Split(string(list), "\n")
+	}
+	return nil
+}
+
 // StateDirs implements [staircase.Workspace].
 func (g *Git) StateDirs() (shared, own string) {
 	return filepath.Join(g.commonDir, "stairwell"), filepath.Join(g.gitDir, "stairwell", "worktree")
