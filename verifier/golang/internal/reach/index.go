@@ -151,6 +151,9 @@ func newIndex(files []source) *index {
 		x.sorted = append(x.sorted, p)
 		if p.module = x.moduleOf(dir); p.module != "" {
 			name := path.Join(x.modules[p.module], below(p.module, dir))
+			if x.modules[p.module] == "std" {
+				name = below(p.module, dir)
+			}
 			x.imported[name] = append(x.imported[name], p)
 		}
 	}

@@ -46,7 +46,7 @@ func (l *libraries) traitsOf(importPath string) trait {
 
 // A listed package is an entry of "go list -json".
 type listed struct {
-	ImportPath, Dir, ForTest   string
+	ImportPath, Dir            string
 	Standard                   bool
 	GoFiles, CgoFiles, Imports []string
 	Module                     struct {
@@ -58,7 +58,7 @@ type listed struct {
 
 // ListArgs returns the arguments of the go command whose output [Request.List] returns.
 func ListArgs() []string {
-	return []string{"list", "-e", "-deps", "-test", "-json=ImportPath,Dir,ForTest,Standard,GoFiles,CgoFiles,Imports,Module,Error", "./..."}
+	return []string{"list", "-e", "-deps", "-test", "-json=ImportPath,Dir,Standard,GoFiles,CgoFiles,Imports,Module,Error", "./..."}
 }
 
 // version returns the version of the package's module, if that fixes its contents.
@@ -184,12 +184,15 @@ func listOutside(ctx context.Context, r Request, x *index, module string) ([]lis
 		} else if err != nil {
 			return nil, err
 		}
-		name, _, _ := strings.Cut(p.ImportPath, " ")
-		own := x.imported[name] != nil || x.imported[strings.TrimSuffix(name, ".test")] != nil
 		if p.Error != nil { // even in our own code, it can hide imports
 			return nil, errors.New(p.Error.Err)
 		}
-		if !own && p.ForTest == "" {
+		// A package that is compiled again for a test is listed as "p [q.test]".
+		p.ImportPath, _, _ = strings.Cut(p.ImportPath, " ")
+		for i, name := range p.Imports {
+			p.Imports[i], _, _ = strings.Cut(name, " ")
+		}
+		if tested := strings.TrimSuffix(strings.TrimSuffix(p.ImportPath, ".test"), "_test"); x.imported[tested] == nil {
 			packages = append(packages, p)
 		}
 	}

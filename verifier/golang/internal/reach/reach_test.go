@@ -144,12 +144,25 @@ func TestCodeOutsideTheIndexMayCallAnything(t *testing.T) {
 	base := diff.MapTree{
 		"go.mod":            "module m\n\ngo 1.24\n",
 		"core/core.go":      "package core\nfunc F() int { return 1 }",
+		"core/own_test.go":  "package core", // for which the go command lists the helper under another name
 		"_helper/h.go":      "package helper\nimport \"m/core\"\nfunc G() { core.F() }",
 		"core/core_test.go": "package core_test\nimport (\"testing\"; \"m/_helper\")\nfunc TestG(*testing.T) { helper.G() }",
 	}
 	after := maps.Clone(base)
 	after["core/core.go"] = "package core\nfunc F() int { return 2 }"
 	assert.Contains(t, describe(t, new(Analyzer), request(t, base, after, "")), "test core: TestG\n")
+}
+
+func TestTheStandardLibrarysOwnImportPaths(t *testing.T) {
+	base := diff.MapTree{
+		"go.mod":            "module std\n",
+		"sort/sort.go":      "package sort\nfunc F() int { return 1 }",
+		"sort/sort_test.go": "package sort_test\nimport (\"testing\"; \"sort\")\nfunc TestF(*testing.T) { sort.F() }",
+	}
+	after := maps.Clone(base)
+	after["sort/sort.go"] = "package sort\nfunc F() int { return 2 }"
+	r := Request{Change: diff.Between(base, after), Changed: []string{"sort"}}
+	assert.Contains(t, describe(t, new(Analyzer), r), "test sort: TestF\n")
 }
 
 func TestCachesSpareTheGoCommandAndSurviveDamage(t *testing.T) {
