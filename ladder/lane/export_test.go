@@ -7,12 +7,12 @@ import (
 )
 
 // RunScripted is Run with do in place of the steps.
-func (f *Fleet) RunScripted(ctx context.Context, o Options, do func(*Steps, context.Context, Request) (ladder.Event, error)) error {
+func (f *Fleet) RunScripted(ctx context.Context, o Options, do func(context.Context, Request) (ladder.Event, error)) error {
 	d, err := f.newDriver(ctx, o)
 	if err != nil {
 		return err
 	}
-	d.do = do
+	d.do = func(_ *Steps, ctx context.Context, r Request) (ladder.Event, error) { return do(ctx, r) }
 	return d.run(ctx)
 }
 

@@ -20,8 +20,12 @@ func (l Lane) feedback(d ladder.Decision) string {
 	case d.Fresh:
 		history = l.earlierAttempts()
 	case d.Reason.Cause != "":
+		job := "Fix the change"
+		if d.Reason.Action.RunsWorker() {
+			job = "Finish the task"
+		}
 		history = fmt.Sprintf("Your change has not landed on %s (%s). The target is now merged into your working tree. "+
-			"Fix the change where it stands; do not undo the target's work.", l.Target(), describe(string(d.Reason.Cause), d.Reason.Detail))
+			"%s where it stands; do not undo the target's work.", l.Target(), describe(string(d.Reason.Cause), d.Reason.Detail), job)
 	}
 	if history != "" && evidence.Kind == ladder.EventFailed {
 		findings = evidence.Payload

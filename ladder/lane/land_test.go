@@ -26,6 +26,7 @@ func conflicted(t *testing.T) (p *project, tip string) {
 }
 
 func TestAWorkerResolvesAConflict(t *testing.T) {
+	t.Parallel()
 	p, tip := conflicted(t)
 	p.agent(func(_ context.Context, turn loop.Turn, tree *gittest.Repo) error {
 		assert.Contains(t, turn.Feedback, "- lib.txt")
@@ -41,6 +42,7 @@ func TestAWorkerResolvesAConflict(t *testing.T) {
 }
 
 func TestAnUnresolvedConflictLeavesTheBranchIntact(t *testing.T) {
+	t.Parallel()
 	for name, do := range map[string]func(tree *gittest.Repo){
 		"does nothing":     func(*gittest.Repo) {},
 		"leaves a marker":  func(tree *gittest.Repo) { tree.Write(files{"lib.txt": tree.Read("lib.txt") + "more\n"}) },
@@ -63,6 +65,7 @@ func TestAnUnresolvedConflictLeavesTheBranchIntact(t *testing.T) {
 }
 
 func TestAConflictWithoutMarkersNeedsADecision(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.adopt("a", files{"lib.txt": "edited\n"})
 	p.Remove("lib.txt")
@@ -84,6 +87,7 @@ func TestAConflictWithoutMarkersNeedsADecision(t *testing.T) {
 }
 
 func TestCommittedMarkersNeverLand(t *testing.T) {
+	t.Parallel()
 	p, _ := conflicted(t)
 	p.writes(nil)
 	p.run()
@@ -96,6 +100,7 @@ func TestCommittedMarkersNeverLand(t *testing.T) {
 }
 
 func TestApprovalSurvivesACleanRebase(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.options.AutoApprove = false
 	for _, name := range []string{"a", "b", "c"} {
@@ -112,6 +117,7 @@ func TestApprovalSurvivesACleanRebase(t *testing.T) {
 }
 
 func TestANewCommitVoidsTheVerdict(t *testing.T) {
+	t.Parallel()
 	for name, commit := range map[string]func(p *project){
 		"in the worktree": func(p *project) { p.at(p.card("a").Worktree).Commit("more", files{"more.txt": "good\n"}) },
 		"on the adopted branch": func(p *project) {
@@ -149,6 +155,7 @@ func TestANewCommitVoidsTheVerdict(t *testing.T) {
 }
 
 func TestUncommittedWorkIsRefusedNamedAndKept(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.options.AutoApprove = false
 	p.adopt("a", files{"a.txt": "good\n"})
@@ -167,6 +174,7 @@ func TestUncommittedWorkIsRefusedNamedAndKept(t *testing.T) {
 }
 
 func TestUncommittedWorkOnAnAdoptedBranch(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.adopt("a", files{"a.txt": "good\n"})
 	p.Git("checkout", "-q", "a")
@@ -177,6 +185,7 @@ func TestUncommittedWorkOnAnAdoptedBranch(t *testing.T) {
 }
 
 func TestTheTargetMovesDuringVerification(t *testing.T) {
+	t.Parallel()
 	for moves, want := range map[int]string{1: "base, move, a 1", 2: "base, move, move"} {
 		p := newProject(t, nil)
 		p.adopt("a", files{"a.txt": "good\n"})
@@ -195,6 +204,7 @@ func TestTheTargetMovesDuringVerification(t *testing.T) {
 }
 
 func TestACheckedOutTargetHoldsTheLane(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct{ block, unblock func(p *project) }{
 		"an edit": {
 			func(p *project) { p.Write(files{"lib.txt": "mine\n"}) },
@@ -229,6 +239,7 @@ func TestACheckedOutTargetHoldsTheLane(t *testing.T) {
 }
 
 func TestATargetInALinkedWorktree(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.adopt("a", files{"a.txt": "good\n"})
 	p.Git("checkout", "-q", "--detach")
@@ -240,6 +251,7 @@ func TestATargetInALinkedWorktree(t *testing.T) {
 }
 
 func TestALaneThatChangesNothingHasNotLanded(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.adopt("a", files{"a.txt": "good\n"})
 	p.Commit("the same", files{"a.txt": "good\n"})
@@ -249,6 +261,7 @@ func TestALaneThatChangesNothingHasNotLanded(t *testing.T) {
 }
 
 func TestPush(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	origin := p.origin()
 	other := p.clone(origin)
@@ -267,6 +280,7 @@ func TestPush(t *testing.T) {
 }
 
 func TestAPushThatDoesNotLand(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct {
 		hooks files
 		want  string
@@ -291,6 +305,7 @@ func TestAPushThatDoesNotLand(t *testing.T) {
 }
 
 func TestLandersRefuseAMovedTarget(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	rewound := p.main()
 	base := p.Commit("a mistake", nil)
@@ -307,6 +322,7 @@ func TestLandersRefuseAMovedTarget(t *testing.T) {
 }
 
 func TestALanderCommandIsNotTakenAtItsWord(t *testing.T) {
+	t.Parallel()
 	for script, want := range map[string]ladder.Cause{
 		`echo '{"result":"landed"}'`: ladder.CauseRejected,
 		`git commit -q --allow-empty -m other; echo "{\"result\":\"landed\",\"commit\":\"$(git rev-parse HEAD)\"}"`: ladder.CauseRejected,
@@ -328,6 +344,7 @@ func TestALanderCommandIsNotTakenAtItsWord(t *testing.T) {
 }
 
 func TestAVanishedWorktreeIsMadeAgain(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.writes(map[loop.TurnKind]files{loop.TurnSteer: {"a.txt": "good\n"}})
 	p.adopt("a", files{"a.txt": "BAD\n", "b.txt": "good\n"})
@@ -339,6 +356,7 @@ func TestAVanishedWorktreeIsMadeAgain(t *testing.T) {
 }
 
 func TestWorkThatArrivesAfterALandingIsNotCleanedAway(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.writes(map[loop.TurnKind]files{loop.TurnStart: {"a.txt": "good\n"}})
 	p.options.Progress = func(news lane.Progress) {

@@ -25,6 +25,7 @@ import (
 )
 
 func TestATaskLandsAndIsCleanedUp(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.writes(map[loop.TurnKind]files{loop.TurnStart: {"a.txt": "BAD\n"}, loop.TurnRepair: {"a.txt": "good\n"}})
 	p.Write(files{"notes.md": "the user's own\n"})
@@ -39,7 +40,7 @@ func TestATaskLandsAndIsCleanedUp(t *testing.T) {
 	assert.Equal(t, "?? notes.md", p.Git("status", "--porcelain"))
 	assert.InDelta(t, 0.2, card.CostUSD, 1e-9)
 
-	assert.NotContains(t, p.turns[0].Dir, p.Repo.Dir)
+	assert.NotContains(t, p.turns[0].Dir, p.Dir)
 	assert.NoDirExists(t, p.turns[0].Dir)
 	assert.Equal(t, "refs/heads/main", p.Git("for-each-ref", "--format=%(refname)"))
 	assert.NotContains(t, p.Git("worktree", "list"), "\n")
@@ -62,6 +63,7 @@ func TestLanesLandInOrderWithTheirCommitsIntact(t *testing.T) {
 }
 
 func TestBranchesThatPassApartAndFailTogether(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.adopt("a", files{"a.txt": "needs lib.txt\n"})
 	p.Git("mv", "lib.txt", "moved.txt")
@@ -82,6 +84,7 @@ func TestBranchesThatPassApartAndFailTogether(t *testing.T) {
 }
 
 func TestTheWholeLadder(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.agent(func(_ context.Context, turn loop.Turn, tree *gittest.Repo) error {
 		tree.Write(files{string(turn.Kind) + ".txt": "SUBTLE\n"})
@@ -127,6 +130,7 @@ func TestTheWholeLadder(t *testing.T) {
 }
 
 func TestWithNoOrchestratorALaneWaitsForAPerson(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.writes(map[loop.TurnKind]files{loop.TurnSteer: {"a.txt": "good\n"}})
 	p.adopt("bad", files{"a.txt": "BAD\n"})
@@ -143,6 +147,7 @@ func TestWithNoOrchestratorALaneWaitsForAPerson(t *testing.T) {
 }
 
 func TestALostSession(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.agent(func(_ context.Context, turn loop.Turn, tree *gittest.Repo) error {
 		if turn.Session != "" {
@@ -162,6 +167,7 @@ func TestALostSession(t *testing.T) {
 }
 
 func TestOrchestratorCommands(t *testing.T) {
+	t.Parallel()
 	for script, want := range map[string]string{
 		`grep -q '"options":\["steer","redispatch"\]' && echo thinking && echo '{"action":"human","message":"too hard"}'`: "handed it over (too hard)",
 		`echo '{"action":"land"}'`:        "not one on offer (land)",
@@ -184,6 +190,7 @@ func TestOrchestratorCommands(t *testing.T) {
 }
 
 func TestACustomLayerHasItsOwnWorker(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.writes(nil)
 	policy := ladder.Default()
@@ -200,6 +207,7 @@ func TestACustomLayerHasItsOwnWorker(t *testing.T) {
 }
 
 func TestALaneThatNeedsAWorkerWaitsForOne(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.adopt("a", files{"a.txt": "BAD\n"})
 	p.run()
@@ -212,6 +220,7 @@ func TestALaneThatNeedsAWorkerWaitsForOne(t *testing.T) {
 }
 
 func TestARedTargetSpendsNothing(t *testing.T) {
+	t.Parallel()
 	opaque := verifier.Command{Run: "! grep -x BAD *.txt", Parser: parser.ExitStatus()}
 	for name, check := range map[string]verifier.Verifier{"findings": lint("BAD"), "exit status": &opaque} {
 		t.Run(name, func(t *testing.T) {
@@ -236,6 +245,7 @@ func TestARedTargetSpendsNothing(t *testing.T) {
 }
 
 func TestWhatCannotBeVerifiedGoesToAPerson(t *testing.T) {
+	t.Parallel()
 	broken := checkFunc(func(context.Context, verifier.Input) (verifier.Result, error) {
 		return verifier.Result{}, errors.New("tsc: not found")
 	})
@@ -267,6 +277,7 @@ func TestWhatCannotBeVerifiedGoesToAPerson(t *testing.T) {
 }
 
 func TestGuards(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, files{"checks.yaml": "version: 1\n"})
 	builtin, err := guard.New(guard.Options{ConfigFile: "checks.yaml"})
 	require.NoError(t, err)
@@ -283,6 +294,7 @@ func TestGuards(t *testing.T) {
 }
 
 func TestDeadlinesMoveALaneUp(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.deadlines(map[ladder.State]time.Duration{ladder.Recovering: time.Second, ladder.AwaitingOrchestrator: time.Second})
 	p.agent(func(ctx context.Context, _ loop.Turn, tree *gittest.Repo) error {
@@ -303,6 +315,7 @@ func TestDeadlinesMoveALaneUp(t *testing.T) {
 }
 
 func TestACommandStopsARunningWorker(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.agent(func(ctx context.Context, _ loop.Turn, tree *gittest.Repo) error {
 		tree.Write(files{"a.txt": "good\n"})
@@ -319,6 +332,7 @@ func TestACommandStopsARunningWorker(t *testing.T) {
 }
 
 func TestStoppingTheDriverKeepsTheWorkAndSpendsTheTurn(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	ctx, stop := context.WithCancel(t.Context())
 	p.agent(func(ctx context.Context, _ loop.Turn, tree *gittest.Repo) error {
@@ -335,6 +349,7 @@ func TestStoppingTheDriverKeepsTheWorkAndSpendsTheTurn(t *testing.T) {
 }
 
 func TestResetAfterAStoppedWorker(t *testing.T) {
+	t.Parallel()
 	for name, byHand := range map[string]bool{"dispatches again": false, "verifies a person's commit": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -358,7 +373,27 @@ func TestResetAfterAStoppedWorker(t *testing.T) {
 	}
 }
 
+func TestWorkThatWasGivenUpDoesNotLandAfterAnIdleSteer(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil)
+	p.options.Worker = lane.AgentWorker(loop.AgentFunc(func(_ context.Context, turn loop.Turn) (loop.Reply, error) {
+		if turn.Kind != loop.TurnStart {
+			assert.Contains(t, turn.Feedback, "Finish the task")
+			return loop.Reply{}, nil
+		}
+		p.at(turn.Dir).Write(files{"half.txt": "good\n"})
+		p.Commit("theirs", files{"theirs.txt": "good\n"})
+		return loop.Reply{Text: "BLOCKED: the rest needs a schema"}, nil
+	}))
+	p.add("a")
+	p.run()
+	require.NoError(t, p.Steer(t.Context(), "a", "Go on."))
+	p.run()
+	assert.Contains(t, p.want("a", ladder.AwaitingOrchestrator, ladder.CauseStopped).Reason.Detail, "no-change")
+}
+
 func TestAWorkerThatMeddlesWithGit(t *testing.T) {
+	t.Parallel()
 	for name, commands := range map[string][][]string{
 		"commits":               {{"add", "-A"}, {"commit", "-qm", "Its own"}},
 		"detaches":              {{"checkout", "-q", "--detach"}},
@@ -386,6 +421,7 @@ func TestAWorkerThatMeddlesWithGit(t *testing.T) {
 }
 
 func TestAWorkerThatUnlinksItsWorktree(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.agent(func(_ context.Context, _ loop.Turn, tree *gittest.Repo) error {
 		tree.Write(files{"work.txt": "good\n"})
@@ -407,6 +443,7 @@ func TestAWorkerThatUnlinksItsWorktree(t *testing.T) {
 }
 
 func TestACardIsSentUntilItIsDelivered(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	ctx, stop := context.WithCancel(t.Context())
 	var ids []string
@@ -428,6 +465,7 @@ func TestACardIsSentUntilItIsDelivered(t *testing.T) {
 }
 
 func TestJobsLimitsWorkersAndTwoDriversShareTheLanes(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	var now, most, landing atomic.Int32
 	p.agent(func(_ context.Context, turn loop.Turn, tree *gittest.Repo) error {
@@ -449,7 +487,7 @@ func TestJobsLimitsWorkersAndTwoDriversShareTheLanes(t *testing.T) {
 	p.options.Jobs = 1
 	var drivers sync.WaitGroup
 	for range 2 {
-		fleet, err := lane.Open(t.Context(), p.Repo.Dir)
+		fleet, err := lane.Open(t.Context(), p.Dir)
 		require.NoError(t, err)
 		drivers.Go(func() { assert.NoError(t, fleet.Run(t.Context(), p.options)) })
 	}
@@ -463,6 +501,7 @@ func TestJobsLimitsWorkersAndTwoDriversShareTheLanes(t *testing.T) {
 }
 
 func TestALaneKeepsItsTarget(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.Git("branch", "release")
 	p.options.AutoApprove, p.options.Target = false, "release"
@@ -479,6 +518,7 @@ func TestALaneKeepsItsTarget(t *testing.T) {
 }
 
 func TestBadInput(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, nil)
 	p.add("a")
 	p.Git("branch", "lane/taken")

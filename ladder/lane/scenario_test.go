@@ -68,7 +68,7 @@ type scriptedDriver struct {
 	results sync.Map // by Seq
 }
 
-func (s *scriptedDriver) step(_ *lane.Steps, ctx context.Context, r lane.Request) (ladder.Event, error) {
+func (s *scriptedDriver) step(ctx context.Context, r lane.Request) (ladder.Event, error) {
 	for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
 		if e, ok := s.results.Load(r.Seq); ok {
 			return e.(ladder.Event), nil

@@ -25,6 +25,7 @@ const recoverySubject = "Recover lane "
 type site struct {
 	target    string            // the target's commit
 	before    string            // the lane's commit
+	merged    string            // its commit once the target was merged in
 	conflicts map[string]string // see worktree.merge
 }
 
@@ -89,7 +90,9 @@ func (s *step) prepare(ctx context.Context) (site site, err error) {
 	}
 	ctx, cancel := finishing(ctx)
 	defer cancel()
-	site.conflicts, err = s.tree.merge(ctx, site.target)
+	if site.conflicts, err = s.tree.merge(ctx, site.target); err == nil {
+		site.merged, err = s.Repo.resolve(ctx, laneRef(s.Lane))
+	}
 	return site, err
 }
 
@@ -150,8 +153,10 @@ func (s *step) employ(ctx context.Context, worker Worker, site site, feedback st
 }
 
 func (s *step) looped(e loop.Event) {
-	if e.Detail != "" {
+	if e.Kind == loop.AttemptEnded {
 		s.say("attempt %d: %s", e.Attempt, e.Detail)
+	} else if e.Detail != "" {
+		s.say("%s", e.Detail)
 	}
 }
 
@@ -212,7 +217,8 @@ func (s *step) collect(ctx context.Context, site site, e *ladder.Event) error {
 	case len(left) > 0:
 		e.Kind, e.Cause, e.Files = ladder.EventFailed, ladder.CauseConflict, slices.Sorted(maps.Keys(left))
 		e.Text = "still unresolved: " + text.List(e.Files, 5)
-	case head == site.target:
+	case head == site.target, head == site.merged && s.Reason.Cause == ladder.CauseStopped:
+		// Work that a stop rule refused must not pass just because a turn went by.
 		e.Kind, e.Cause, e.Text = ladder.EventFailed, ladder.CauseStopped, "no-change: the worker changed nothing"
 	}
 	return nil

@@ -81,7 +81,7 @@ func cardFacts(c lane.Card) (lines []string) {
 	}
 	fact("task", text.Head(c.Task, 300))
 	fact("why", c.Reason.String())
-	if !c.State.Ended() {
+	if !c.State.Ended() && !strings.HasPrefix(c.Next, "checks lane show ") {
 		fact("next", c.Next)
 	}
 	if !c.Deadline.IsZero() {
