@@ -42,7 +42,7 @@ func readGoBuild(r *run, data []byte) error {
 		}
 		return nil
 	}, nil)
-	if err := r.allowRecipes(data, err); err != nil {
+	if err := r.excuseProse(data, err, "go", nil); err != nil {
 		return err
 	}
 	r.repeats = true

@@ -6,6 +6,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -40,16 +41,22 @@ func compileSimple(pattern string) *step {
 
 // compileStep returns the steps that match re and then go on to next.
 func compileStep(re *syntax.Regexp, next *step) (first *step, ok bool) {
-	if class := asciiClass(re); class != nil && re.Op != syntax.OpLiteral {
+	if class := asciiClass(re); class != nil && (re.Op != syntax.OpLiteral || re.Flags&syntax.FoldCase != 0) {
 		return &step{op: syntax.OpRepeat, class: class, min: 1, max: 1, next: next}, true
 	}
 	switch re.Op {
 	case syntax.OpEmptyMatch:
 		return next, true
-	case syntax.OpBeginText, syntax.OpEndText:
+	case syntax.OpBeginText, syntax.OpEndText, syntax.OpWordBoundary:
 		return &step{op: re.Op, next: next}, true
 	case syntax.OpLiteral:
-		return &step{op: re.Op, literal: string(re.Rune), next: next}, re.Flags&syntax.FoldCase == 0
+		if re.Flags&syntax.FoldCase == 0 {
+			return &step{op: re.Op, literal: string(re.Rune), next: next}, true
+		}
+		for _, c := range slices.Backward(re.Rune) {
+			next, _ = compileStep(&syntax.Regexp{Op: re.Op, Flags: re.Flags, Rune: []rune{c}}, next)
+		}
+		return next, true
 	case syntax.OpCapture:
 		if first, ok = compileStep(re.Sub[0], &step{op: re.Op, slot: 2*re.Cap + 1, next: next}); ok {
 			return &step{op: re.Op, slot: 2 * re.Cap, next: first}, true
@@ -104,8 +111,11 @@ func asciiClass(re *syntax.Regexp) *[256]bool {
 	switch {
 	case re.Op == syntax.OpAnyChar, re.Op == syntax.OpAnyCharNotNL: // a line has no newline
 		ranges = []rune{0, utf8.MaxRune}
-	case re.Op == syntax.OpLiteral && len(re.Rune) == 1 && re.Flags&syntax.FoldCase == 0:
+	case re.Op == syntax.OpLiteral && len(re.Rune) == 1:
 		ranges = []rune{re.Rune[0], re.Rune[0]}
+		for c := unicode.SimpleFold(re.Rune[0]); re.Flags&syntax.FoldCase != 0 && c != re.Rune[0]; c = unicode.SimpleFold(c) {
+			ranges = append(ranges, c, c)
+		}
 	case re.Op != syntax.OpCharClass:
 		return nil
 	}
@@ -166,6 +176,10 @@ func (m *matcher) match(s *step, at int) bool {
 			if s.op == syntax.OpBeginText && at > 0 || s.op == syntax.OpEndText && at < len(m.line) {
 				return false
 			}
+		case syntax.OpWordBoundary:
+			if m.isWord(at-1) == m.isWord(at) {
+				return false
+			}
 		case syntax.OpLiteral:
 			if !strings.HasPrefix(m.line[at:], s.literal) {
 				return false
@@ -185,6 +199,10 @@ func (m *matcher) match(s *step, at int) bool {
 		}
 	}
 	return true
+}
+
+func (m *matcher) isWord(at int) bool {
+	return 0 <= at && at < len(m.line) && syntax.IsWordChar(rune(m.line[at]))
 }
 
 func (m *matcher) matchRun(s *step, at int) bool {

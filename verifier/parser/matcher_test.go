@@ -27,7 +27,7 @@ func TestMatcherAgreesWithRegexp(t *testing.T) {
 			if depth > 0 && random.IntN(3) == 0 {
 				b.WriteString(pick("(", "(?:") + pattern(depth-1) + pick("", "|", "|"+pattern(depth-1)) + ")" + pick("", "", "?", "??", "*"))
 			} else {
-				b.WriteString(pick("a", "ab", ":", ".", "[^:]", `\d`, `\S`, "é", "(?i:a)") + pick("", "", "+", "*", "?", "+?", "*?", "{2}", "{1,2}?"))
+				b.WriteString(pick("a", "ab", ":", ".", "[^:]", `\d`, `\S`, "é", "(?i:a)", "(?i:ab)", "(?i:\u212a)", `(?:\b)`) + pick("", "", "+", "*", "?", "+?", "*?", "{2}", "{1,2}?"))
 			}
 		}
 		return b.String()
@@ -41,7 +41,7 @@ func TestMatcherAgreesWithRegexp(t *testing.T) {
 		for range 5 {
 			var line strings.Builder
 			for range random.IntN(10) {
-				line.WriteString(pick("a", "a", "b", "A", ":", ":", "1", " ", "ab", "12", "é"))
+				line.WriteString(pick("a", "a", "b", "A", ":", ":", "1", " ", "ab", "12", "é", "k", "B"))
 			}
 			requireSameMatch(t, p, line.String())
 		}

@@ -33,12 +33,12 @@ func readMypy(r *run, data []byte) error {
 		if f, ok := parseGNULine(line); ok && f.severity == "error" {
 			r.addGNULine(f)
 			r.Incomplete = true
-		} else if !isBanner(line) && !hasAnyPrefix(line, "Success: no issues", "Found ") {
+		} else if !isBanner(line) && !isMypyChatter(line) {
 			foreign = true
 		}
 	})
 	if err == nil && foreign && len(r.Diagnostics) == first {
-		err = r.allowRecipes(data, errOnlyProse)
+		err = r.excuseProse(data, errOnlyProse, "mypy", isMypyChatter)
 	}
 	if err != nil {
 		return err
@@ -52,6 +52,10 @@ func readMypy(r *run, data []byte) error {
 		}
 	}
 	return nil
+}
+
+func isMypyChatter(line string) bool {
+	return hasAnyPrefix(line, "Success: no issues", "Found ", "Daemon started", "Daemon stopped", "Restarting: ")
 }
 
 func (r *run) addMypyFinding(f *mypyFinding) error {

@@ -47,7 +47,7 @@ func readRecords(r *run, data []byte) error {
 		}
 		return nil
 	}, nil)
-	return r.allowRecipes(data, err)
+	return r.excuseProse(data, err, "", nil)
 }
 
 func (r *run) addRecord(rec *record) {

@@ -44,7 +44,7 @@ func readStaticcheck(r *run, data []byte) error {
 		}
 		return nil
 	}, nil)
-	return r.allowRecipes(data, err)
+	return r.excuseProse(data, err, "staticcheck", nil)
 }
 
 func (r *run) addStaticcheckFinding(f *staticcheckFinding) {

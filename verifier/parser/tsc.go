@@ -44,7 +44,7 @@ func readTSC(r *run, data []byte) error {
 	if len(r.Diagnostics) > first {
 		r.Incomplete = r.Incomplete || !strings.HasSuffix(output, "\n")
 	} else if foreign && r.trouble == "" {
-		return r.allowRecipes(data, errOnlyProse)
+		return r.excuseProse(data, errOnlyProse, "tsc", isTSCChatter)
 	}
 	return nil
 }

@@ -3,43 +3,20 @@ package parser
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/stairwell/stairwell/verifier"
 )
 
-var (
-	errForeign = errors.New("the output is not in the parser's format")
-
-	// errOnlyProse is for text where a clean run would have printed nothing.
-	errOnlyProse = fmt.Errorf("%w: it has text and no finding", errForeign)
-)
-
-// allowRecipes drops errOnlyProse if the check runs make, which echoes the
-// commands of a recipe, and no line could be another format's finding.
-func (r *run) allowRecipes(output []byte, err error) error {
-	if !errors.Is(err, errOnlyProse) || !slices.Contains(strings.Fields(r.out.Command), "make") {
-		return err
-	}
-	for line := range lines(plain(output)) {
-		_, isGNU := parseGNULine(line)
-		_, isTSC := parseTSCLine(line)
-		if isGNU || isTSC || hasAnyPrefix(line, "{", "[{", "<") || line == "[" {
-			return err
-		}
-	}
-	return nil
-}
+var errForeign = errors.New("the output is not in the parser's format")
 
 // isBanner reports whether a line is blank, or is what a package manager or
 // make prints around the command that it runs.
 func isBanner(line string) bool {
 	line = strings.TrimSpace(line)
 	return line == "" || line == "Done" || hasAnyPrefix(line,
-		"> ", "$ ", "+ ", "Scope: ", "Done in ", "yarn run v", "yarn exec v", "yarn workspace v",
+		"> ", "$ ", "+ ", "Scope: ", "Done in ", "yarn run v", "yarn exec v", "yarn workspace v", "yarn workspaces v", "➤ YN0000: ",
 		"npm warn ", "npm WARN ", "npm notice", "WARN", "[WARN]", "ELIFECYCLE", "[ELIFECYCLE]",
 		"make: ", "make[", "go: downloading ", "go: warning: ", "Already up to date", "Lockfile is up to date")
 }
