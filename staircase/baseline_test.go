@@ -72,6 +72,7 @@ func TestDoubtfulRunsAreNeverSubtracted(t *testing.T) {
 		"base is incomplete": sides(partial, complete),
 		"ended worse":        sides(complete, partial),
 		"worse than on":      sides(complete, gives(verifier.Result{Diagnostics: same, Failed: true}, nil)),
+		"the run ended":      sides(gives(verifier.Result{Diagnostics: same, Failed: true, Exit: 1}, nil), gives(verifier.Result{Diagnostics: same, Failed: true, Exit: 2}, nil)),
 		"no tool":            sides(breaks, complete),
 		"opaque failure":     opaque,
 		"base is opaque":     sides(opaque, complete),

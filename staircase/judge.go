@@ -89,7 +89,7 @@ func (c *climb) attribute(ctx context.Context, o *outcome) {
 		}
 		return
 	case opaque && !c.options.Attribute && (task == nil || !task.CompareOpaque):
-		o.report.Unattributed = NotCompared
+		o.report.Unattributed = "it gives only an exit status, so it was not compared with the base"
 		return
 	}
 	before, err := c.past.baseline(ctx, o)
@@ -110,10 +110,12 @@ func (c *climb) attribute(ctx context.Context, o *outcome) {
 		o.report.Unattributed = "its run on the base is incomplete: one error there may hide others"
 		return
 	}
-	diag.Attribute(before.Diagnostics, findings, c.change)
+	fixed := diag.Attribute(before.Diagnostics, findings, c.change)
 
 	anyNew := slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return d.Blocking && d.Origin != diag.Preexisting })
-	if !anyNew && blocks(findings) && (o.result.Incomplete || o.result.Failed && !before.Failed) {
+	// Some tools' status counts their findings, so it may fall when some are fixed.
+	otherEnd := o.result.Failed && (!before.Failed || o.result.Exit > before.Exit || o.result.Exit < before.Exit && len(fixed) == 0)
+	if !anyNew && blocks(findings) && (o.result.Incomplete || otherEnd) {
 		// Nothing that we can see is new, and yet the run went worse.
 		o.report.Unattributed = "the run ended worse than on the base, though none of its findings is new"
 		for i := range findings {

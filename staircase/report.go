@@ -25,9 +25,6 @@ const (
 	RuleNotRun = "not-run"
 )
 
-// NotCompared is [CheckReport.Unattributed] when the base was not even run.
-const NotCompared = "its failure is opaque, so it cannot be compared with the base"
-
 // A Report is the result of a climb.
 type Report struct {
 	Version int     `json:"version"`

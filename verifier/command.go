@@ -130,6 +130,7 @@ func (c Command) Verify(ctx context.Context, in Input) (Result, error) {
 		return Result{Skipped: "nothing in scope"}, nil
 	}
 	e := execution{Command: c, template: t, in: in, masker: secret.New(c.Env...)}
+	defer e.outwaitPythonCaches(ctx)
 	var results []Result
 	for _, b := range batches {
 		result, err := e.run(ctx, b)
@@ -170,7 +171,7 @@ func Merge(results ...Result) Result {
 		}
 		merged.Tests = append(merged.Tests, r.Tests...)
 		merged.Suppressed = append(merged.Suppressed, r.Suppressed...)
-		merged.Failed = merged.Failed || r.Failed
+		merged.Failed, merged.Exit = merged.Failed || r.Failed, max(merged.Exit, r.Exit)
 		merged.Incomplete = merged.Incomplete || r.Incomplete
 	}
 	if len(results) > 0 && !slices.ContainsFunc(results, func(r Result) bool { return r.Skipped == "" }) {

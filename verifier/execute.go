@@ -113,7 +113,7 @@ func (e *execution) parse(out Output) (Result, error) {
 		ranNoTest := result.Tests != nil && len(result.Tests) == 0
 		switch {
 		case len(result.Diagnostics) > 0:
-			result.Failed = true
+			result.Failed, result.Exit = true, out.Exit
 		case result.Skipped == "" && !ranNoTest:
 			return Result{}, fmt.Errorf("exit status %d, and no finding explains it", out.Exit)
 		}

@@ -93,6 +93,10 @@ type Result struct {
 	// fails even if every finding is a mere warning.
 	Failed bool
 
+	// Exit is the tool's exit status, if it has one. A run that ends with
+	// another status than its baseline may have crashed, and is not subtracted.
+	Exit int
+
 	// Incomplete is set when findings may be missing: one error masked
 	// others, the tool capped its output or stopped early, or a test panicked.
 	Incomplete bool

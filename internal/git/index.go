@@ -32,6 +32,9 @@ type Entry struct {
 	tag  byte
 }
 
+// Absent reports an entry that a sparse checkout leaves out.
+func (e Entry) Absent() bool { return e.tag == 'S' }
+
 // Staged is what an index holds.
 type Staged struct {
 	Tree    string
@@ -85,8 +88,16 @@ func (r Repo) stage(ctx context.Context) (*Staged, error) {
 // If the caller knows that no entry comes, goes or changes its kind, it passes
 // the entries, and they are not listed again.
 func (r Repo) Restage(ctx context.Context, index string, paths []string, entries []Entry) (*Staged, error) {
-	r = r.Private(index)
-	if _, err := r.Feed(ctx, []byte(strings.Join(paths, "\x00")+"\x00"), "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
+	return r.Private(index).update(ctx, paths, entries, "--remove")
+}
+
+// Unstage takes paths out of an index from [Repo.StageAll].
+func (r Repo) Unstage(ctx context.Context, index string, paths []string) (*Staged, error) {
+	return r.Private(index).update(ctx, paths, nil, "--force-remove")
+}
+
+func (r Repo) update(ctx context.Context, paths []string, entries []Entry, remove string) (*Staged, error) {
+	if _, err := r.Feed(ctx, []byte(strings.Join(paths, "\x00")+"\x00"), "update-index", "--add", remove, "-z", "--stdin"); err != nil {
 		return nil, err
 	}
 	return r.staged(ctx, entries)

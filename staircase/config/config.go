@@ -1,11 +1,13 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/ladder"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/loop"
@@ -64,6 +67,8 @@ type Options struct {
 
 	// Runner runs every command. The default is [verifier.Local].
 	Runner verifier.Runner
+
+	links []string // the symbolic links that led to File
 }
 
 func (o Options) file() string { return cmp.Or(o.File, FileName) }
@@ -132,6 +137,14 @@ func LoadTree(tree diff.Tree, o Options) (*Config, error) {
 		return nil, missingError{o.file()}
 	} else if err != nil {
 		return nil, err
+	}
+	// A tree gives a symbolic link as its target, which no valid file looks like.
+	if len(data) < 4096 && !bytes.ContainsAny(data, ":\n") && len(o.links) < 8 {
+		target := o
+		target.File, target.links = path.Join(path.Dir(o.file()), string(data)), append(slices.Clip(o.links), glob.Literal(o.file()))
+		if c, err := LoadTree(tree, target); !errors.Is(err, ErrMissing) {
+			return c, err
+		}
 	}
 	return Parse(data, o)
 }

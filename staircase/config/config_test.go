@@ -179,3 +179,11 @@ rungs:
 	fmt.Println(err)
 	// Output: checks.yaml:6: unknown verifier "no-draft"; did you mean "no-drafts"?
 }
+
+func TestALinkInATreeIsFollowed(t *testing.T) {
+	cfg, err := config.LoadTree(diff.MapTree{"checks.yaml": "ci/link", "ci/link": "real.yaml", "ci/real.yaml": minimal}, config.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, "ci/real.yaml", cfg.Rules().File)
+	_, err = config.LoadTree(diff.MapTree{"checks.yaml": "checks.yaml"}, config.Options{})
+	assert.Error(t, err)
+}

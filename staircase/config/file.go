@@ -95,7 +95,7 @@ func (r *reader) guards(top object, s *staircase.Staircase, options guard.Option
 		}
 		s.Allow = append(s.Allow, staircase.Allowance{Rule: rule, Paths: allow.globs("paths")})
 	}
-	options.ConfigFile, options.Protect = r.options.file(), o.globs("protect")
+	options.ConfigFile, options.Protect = r.options.file(), append(o.globs("protect"), r.options.links...)
 	options.DecodeYAML, options.Languages = DecodeYAML, r.options.Languages
 	for _, g := range s.Generated {
 		options.Generated = append(options.Generated, guard.Generated(g))

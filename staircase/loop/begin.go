@@ -46,7 +46,7 @@ func (l *Loop) begin(ctx context.Context, s State) (_ State, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.Base, s.Rules = pinned.Base, pinned.Source
+	s.Ref, s.Base, s.Rules = pinned.Ref, pinned.Base, pinned.Source
 	if err := pinned.Staircase.Validate(l.options(s)); err != nil {
 		return s, err
 	}
@@ -112,6 +112,7 @@ func (l *Loop) rungZero(ctx context.Context, s State, stairs *staircase.Staircas
 	if err != nil {
 		return s, err
 	}
+	s = l.noteRewrites(s, &report)
 	s.Start = cmp.Or(report.After, s.Start)
 	for _, check := range report.Rungs[0].Checks {
 		if check.Status == staircase.StatusPassed && !check.Flaky {
@@ -143,9 +144,7 @@ func (l *Loop) briefOnRepair(s State, report *staircase.Report) (State, error) {
 	})
 	switch {
 	case len(payload.Diagnostics) == 0:
-		note := "there is nothing to repair in " + repair.Check + " at the start"
-		s.Notes = append(s.Notes, note)
-		l.emit(Notice, 0, note)
+		s = l.note(s, "there is nothing to repair in "+repair.Check+" at the start")
 	case payload.Diagnostics[0].Rule == staircase.RuleNotRun:
 		return s, fmt.Errorf("%w: the check %s runs no test named %s", ErrNoTask, repair.Check, repair.Test)
 	default:

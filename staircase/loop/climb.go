@@ -41,7 +41,7 @@ func (l *Loop) Plan(ctx context.Context, s State) (staircase.Plan, error) {
 func (l *Loop) options(s State) staircase.Options {
 	o := l.Options
 	o.Since, o.Guard, o.Review, o.Repair = s.Base, true, "", s.Task.Repair
-	o.Task = &staircase.TaskContext{ID: s.ID, Start: s.Start, Clean: s.Clean, CompareOpaque: s.Task.Interactive}
+	o.Task = &staircase.TaskContext{ID: s.ID, Start: s.Start, Clean: s.Clean, CompareOpaque: s.Task.Interactive || s.stuck()}
 	for _, d := range s.FromCI {
 		if !slices.Contains(o.Task.Whole, d.Check) {
 			o.Task.Whole = append(o.Task.Whole, d.Check)
@@ -54,6 +54,13 @@ func (l *Loop) options(s State) staircase.Options {
 		o.Task.FedBack, o.Task.FedBackTree = s.FromCI, l.Workspace.Tree(s.Start)
 	}
 	return o
+}
+
+// stuck reports that the same opaque failure came twice running. Before a third
+// ends the task as a repeat, it is worth a run to see whether the base has it.
+func (s State) stuck() bool {
+	n := len(s.Facts)
+	return n >= 2 && s.Facts[n-1].Opaque && slices.Equal(s.Facts[n-1].Fingerprints, s.Facts[n-2].Fingerprints)
 }
 
 // climb judges a tree. When a rung's generator or formatter rewrites files, it
@@ -70,6 +77,7 @@ func (l *Loop) climb(ctx context.Context, s State, rules Rules, tree staircase.S
 			return s, report, err
 		}
 
+		s = l.noteRewrites(s, &report)
 		start, before, after := l.Workspace.Tree(s.Start), l.Workspace.Tree(tree), l.Workspace.Tree(report.After)
 		s.ByChecks = maps.Collect(maps.All(s.ByChecks))
 		undone := false

@@ -103,7 +103,7 @@ func judgement(report *staircase.Report, findings []diag.Diagnostic) *Judgement 
 		if check.Status == staircase.StatusPassed || check.Status == staircase.StatusFailed {
 			j.Ran = append(j.Ran, check.ID)
 		}
-		if check.Unattributed != "" && check.Unattributed != staircase.NotCompared {
+		if check.Unattributed != "" {
 			j.Notes = append(j.Notes, "the findings of "+check.ID+" are unattributed: "+check.Unattributed)
 		}
 	}

@@ -84,7 +84,7 @@ func (l *Loop) rules(s State) (Rules, error) {
 func (l *Loop) Run(ctx context.Context, t Task, a Agent) (Outcome, error) {
 	s, err := l.Begin(ctx, t)
 	if reporter, ok := a.(CostReporter); ok && err == nil && s.Outcome == nil && !reporter.ReportsCost() {
-		s = l.warnOfNoCost(s)
+		s = l.note(s, noCost)
 	}
 	for err == nil && s.Outcome == nil {
 		var rules Rules

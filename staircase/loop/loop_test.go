@@ -372,3 +372,34 @@ func TestVersion1StateCarriesOn(t *testing.T) {
 
 	assert.ErrorContains(t, json.Unmarshal([]byte(`{"version": 2}`), &s), "the loop state has version 2")
 }
+
+func TestWorkThatATaskDestroysIsReported(t *testing.T) {
+	w := newWorld("", nil)
+	w.Write(files{"draft": "mine", "kept": "mine"})
+	o := w.run(t, loop.Task{}, edit{Delete: []string{"draft"}})
+	assert.Equal(t, []string{"the task undid earlier work in draft; to get one back: git restore --source=" + string(o.Start) + " -- PATH"}, o.Notes)
+
+	w = newWorld("", nil)
+	w.Write(files{"draft": "mine"})
+	w.extra = func(context.Context, verifier.Input) (verifier.Result, error) {
+		w.Write(files{"draft": "generated"})
+		return verifier.Result{}, nil
+	}
+	o = w.run(t, loop.Task{}, writes("ok"))
+	staircasetest.Ends(t, o, stop.Accepted, 1)
+	assert.Contains(t, o.Notes[0], "a check overwrote draft")
+}
+
+func TestAnOpaqueFailureThatTheBaseHasIsNoRepeat(t *testing.T) {
+	for onBase, want := range map[bool]stop.Reason{true: stop.BrokenBase, false: stop.Repeat} {
+		w := newWorld("", nil)
+		w.extra = func(_ context.Context, in verifier.Input) (result verifier.Result, _ error) {
+			if onBase || !in.Baseline {
+				result.Diagnostics = []diag.Diagnostic{diag.Opaque([]byte("the database is down"), "")}
+			}
+			return result, nil
+		}
+		staircasetest.Ends(t, w.run(t, loop.Task{}, writes("a"), writes("b"), writes("c")), want, 3)
+		assert.Contains(t, w.agent.Turns[1].Feedback, "may be older than your change")
+	}
+}

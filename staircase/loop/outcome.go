@@ -93,6 +93,7 @@ func ending(reason stop.Reason) Ending {
 
 // end closes a task that has left the given tree.
 func (l *Loop) end(ctx context.Context, s State, d stop.Decision, tree staircase.Snapshot) State {
+	s = l.noteHistory(context.WithoutCancel(ctx), s, d.Reason, tree)
 	o := &Outcome{
 		Version: Version, Outcome: ending(d.Reason), Reason: d.Reason, Detail: secret.Mask(d.Detail),
 		Attempts: s.Attempts, Diagnostics: []diag.Diagnostic{}, Closest: closest(s.Attempts),

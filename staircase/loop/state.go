@@ -50,6 +50,7 @@ type State struct {
 	Task    Task      `json:"task"`
 	Started time.Time `json:"started,omitzero"`
 
+	Ref   string             `json:"ref,omitempty"` // the base branch
 	Base  staircase.Snapshot `json:"base"`
 	Start staircase.Snapshot `json:"start"` // the tree before the agent's first edit
 	Rules staircase.Snapshot `json:"rules"` // where the rules are read

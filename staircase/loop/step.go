@@ -53,19 +53,9 @@ func (s State) charge(r Reply) State {
 	return s
 }
 
-const noCost = "the agent reports no cost, so only attempts and time limit this task"
-
-func (l *Loop) warnOfNoCost(s State) State {
-	if !slices.Contains(s.Notes, noCost) {
-		s.Notes = append(slices.Clip(s.Notes), noCost)
-		l.emit(Notice, 0, noCost)
-	}
-	return s
-}
-
 func (l *Loop) step(ctx context.Context, s State, r Reply) (State, *staircase.Report, error) {
 	if !r.CostKnown && r.CostUSD == 0 && !s.Task.Interactive {
-		s = l.warnOfNoCost(s)
+		s = l.note(s, noCost)
 	}
 	tree, err := l.Workspace.Snapshot(ctx)
 	if err != nil {
@@ -163,7 +153,7 @@ func preamble(a Attempt, p stop.Policy, report *staircase.Report) string {
 		line += " The findings moved but did not shrink, so their cause may be elsewhere; more context follows."
 	}
 	for _, check := range checksOf(report) {
-		if check.Status == staircase.StatusFailed && check.Unattributed != "" && check.Unattributed != staircase.NotCompared {
+		if check.Status == staircase.StatusFailed && check.Unattributed != "" {
 			why, _, _ := strings.Cut(check.Unattributed, "\n")
 			line += "\nSome findings of " + check.ID + " may be older than your change: " + text.Head(why, 200) + "."
 		}

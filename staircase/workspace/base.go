@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func (g *Git) Base(ctx context.Context, ref string) (staircase.Snapshot, error) 
 		if slices.Contains(targets, head) {
 			return staircase.Snapshot(head), nil
 		}
-		base, err := g.repo.Run(ctx, append([]string{"merge-base", head}, targets...)...)
+		base, err := g.mergeBase(ctx, head, targets)
 		if git.Exit(err) == 1 {
 			name := strings.TrimPrefix(strings.TrimPrefix(names[0], local), origin)
 			return "", g.noBase("this branch shares no history with "+cmp.Or(ref, name), name)
@@ -66,6 +67,23 @@ func (g *Git) Base(ctx context.Context, ref string) (staircase.Snapshot, error) 
 		return "", g.noBase("the base "+ref+" is not in this repository", ref)
 	}
 	return "", g.noBase("there is no origin/HEAD, main or master to compare with (name a base with --base, or base: in checks.yaml)", "main")
+}
+
+// mergeBase counts a merge in progress as made, or all that it brings in from
+// the target would look like this branch's change.
+func (g *Git) mergeBase(ctx context.Context, head string, targets []string) (string, error) {
+	base, err := g.repo.Run(ctx, append([]string{"merge-base", head}, targets...)...)
+	if _, absent := os.Stat(filepath.Join(g.gitDir, "MERGE_HEAD")); err != nil || absent != nil {
+		return base, err
+	}
+	incoming, err := g.repo.Run(ctx, append([]string{"merge-base", "MERGE_HEAD"}, targets...)...)
+	if err == nil {
+		_, err = g.repo.Run(ctx, "merge-base", "--is-ancestor", base, incoming)
+	}
+	if git.Exit(err) == 1 {
+		return base, nil
+	}
+	return incoming, err
 }
 
 // clonedAlone reports a clone of one feature branch, such as a shallow one, in

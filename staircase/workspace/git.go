@@ -24,8 +24,9 @@ type Git struct {
 	shallow           bool
 	hash              string // the object format, such as "sha1"
 
-	objects *objects
-	latest  atomic.Pointer[look]
+	excluded []string
+	objects  *objects
+	latest   atomic.Pointer[look]
 }
 
 var _ staircase.Workspace = (*Git)(nil)

@@ -126,6 +126,7 @@ func (g *Git) newMemo(ctx context.Context, index string, now stamp) (m *memo, us
 	}
 	m.Staged, m.marks, m.rules = *staged, make([]mark, len(staged.Entries)), append(m.rules, userIndex)
 
+	usable = usable && !slices.ContainsFunc(m.Entries, git.Entry.Absent)
 	seen := map[string]bool{}
 	for _, e := range append([]git.Entry{{Path: "."}}, m.Entries...) {
 		for dir := path.Dir(e.Path); !seen[dir]; dir = path.Dir(dir) {

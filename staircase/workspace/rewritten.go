@@ -26,9 +26,9 @@ func (g *Git) Rewritten(ctx context.Context, before staircase.Snapshot) (stairca
 	return after, files, err
 }
 
-// sortOutByproducts remembers the files that checks make, so that a second run
-// which overwrites them gets the verdict of the first. A file stops being a
-// by-product once someone edits it or git tracks it.
+// sortOutByproducts remembers what checks wrote in untracked files. To overwrite
+// that loses nobody's work, so it counts as making the file anew. A file stops
+// being a by-product while someone else has edited it, or git tracks it.
 func (g *Git) sortOutByproducts(ctx context.Context, change diff.Change, files []diff.File) ([]diff.File, error) {
 	_, own := g.StateDirs()
 	record := filepath.Join(own, "byproducts.json")
@@ -41,7 +41,7 @@ func (g *Git) sortOutByproducts(ctx context.Context, change diff.Change, files [
 		return state.Key(string(data))
 	}
 	var tracked []string
-	if slices.ContainsFunc(files, func(f diff.File) bool { return left[f.Path] != "" }) {
+	if slices.ContainsFunc(files, func(f diff.File) bool { return f.Status != diff.Added }) {
 		var err error
 		if tracked, err = g.repo.Fields(ctx, "ls-files", "-z"); err != nil {
 			return nil, err
@@ -50,11 +50,13 @@ func (g *Git) sortOutByproducts(ctx context.Context, change diff.Change, files [
 	var out []diff.File
 	for _, f := range files {
 		_, isTracked := slices.BinarySearch(tracked, f.Path)
-		if f.Status != diff.Added && (isTracked || left[f.Path] == "" || left[f.Path] != hash(change.Before, f.Path)) {
-			delete(left, f.Path)
+		asLeft := !isTracked && left[f.Path] == hash(change.Before, f.Path)
+		if delete(left, f.Path); !isTracked && f.Status != diff.Deleted {
+			left[f.Path] = hash(change.After, f.Path)
+		}
+		if !asLeft {
 			out = append(out, f)
 		} else if f.Status != diff.Deleted {
-			left[f.Path] = hash(change.After, f.Path)
 			out = append(out, diff.File{Path: f.Path, Status: diff.Added, Kind: f.Kind})
 		}
 	}

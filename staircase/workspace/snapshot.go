@@ -31,7 +31,10 @@ func (g *Git) Snapshot(ctx context.Context) (staircase.Snapshot, error) {
 	if err != nil {
 		return "", fmt.Errorf("the git directory must be writable: %w", err)
 	}
-	m, err := g.remembered(ctx, own, taken)
+	var m *git.Staged
+	if len(g.excluded) == 0 {
+		m, err = g.remembered(ctx, own, taken)
+	}
 	if m == nil && err == nil {
 		m, err = g.fresh(ctx, own)
 	}
@@ -42,7 +45,7 @@ func (g *Git) Snapshot(ctx context.Context) (staircase.Snapshot, error) {
 	l.paths = sync.OnceValue(func() []string {
 		paths := make([]string, 0, len(l.entries))
 		for _, e := range l.entries {
-			if kind(e.Mode) == diff.Regular {
+			if kind(e.Mode) == diff.Regular && !e.Absent() {
 				paths = append(paths, e.Path)
 			}
 		}
@@ -66,7 +69,33 @@ func (g *Git) fresh(ctx context.Context, own string) (*git.Staged, error) {
 		_ = os.RemoveAll(dir) // Prune takes what this, or a killed process, leaves
 		state.Prune(parent, 64)
 	}()
-	return g.repo.StageAll(ctx, g.index, filepath.Join(dir, "index"))
+	index := filepath.Join(dir, "index")
+	staged, err := g.repo.StageAll(ctx, g.index, index)
+	if err != nil || len(g.excluded) == 0 {
+		return staged, err
+	}
+	return g.repo.Unstage(ctx, index, g.excluded)
+}
+
+// Exclude leaves the caller's own output files out of every snapshot, as if git
+// ignored them. It passes over any that git tracks or that lie elsewhere. Call
+// it before the workspace is used.
+func (g *Git) Exclude(ctx context.Context, files ...string) error {
+	for _, file := range files {
+		if resolved, err := filepath.EvalSymlinks(file); err == nil {
+			file = resolved
+		}
+		name, err := filepath.Rel(g.Dir(), file)
+		if err != nil || !filepath.IsLocal(name) {
+			continue
+		}
+		untracked, err := g.repo.Fields(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--", name)
+		if err != nil {
+			return err
+		}
+		g.excluded = append(g.excluded, untracked...)
+	}
+	return nil
 }
 
 // Change implements [staircase.Workspace].

@@ -105,7 +105,13 @@ func TestEditsHiddenFromGitStatusAreSeen(t *testing.T) {
 	repo.Write(files{"assumed": "x", "skipped": "x", "same-size": "x"})
 	require.NoError(t, os.Chtimes(repo.Path("same-size"), info.ModTime(), info.ModTime()))
 	repo.Remove("sparse")
-	assert.Equal(t, []string{"assumed", "same-size", "skipped"}, change(t, repo.Dir).Paths())
+	for range 3 {
+		c := change(t, repo.Dir)
+		assert.Equal(t, []string{"assumed", "same-size", "skipped"}, c.Paths())
+		present, err := c.After.Paths()
+		require.NoError(t, err)
+		assert.Equal(t, c.Paths(), present)
+	}
 }
 
 func TestLinksSubmodulesAndNestedRepositories(t *testing.T) {
@@ -133,6 +139,8 @@ func TestOtherPeoplesCommitsAreNotTheChange(t *testing.T) {
 	upstream.Commit("after the fork", files{"later": "1"})
 	repo.Git("fetch", "-q")
 	assert.Equal(t, []string{"ours"}, change(t, repo.Dir).Paths())
+	repo.Git("merge", "-q", "--no-commit", "origin/main")
+	assert.Equal(t, []string{"ours"}, change(t, repo.Dir).Paths(), "in the middle of a merge")
 }
 
 func TestAMissingBaseIsNeverNoChange(t *testing.T) {
@@ -236,6 +244,9 @@ func TestAByproductStaysOneUntilSomeoneClaimsIt(t *testing.T) {
 		return statuses(got)["coverage.out"]
 	}
 	assert.Equal(t, diff.Added, check())
+	assert.Equal(t, diff.Added, check())
+	repo.Write(files{"coverage.out": "someone ran the tests by hand"})
+	assert.Equal(t, diff.Modified, check())
 	assert.Equal(t, diff.Added, check())
 	repo.Git("add", "coverage.out")
 	assert.Equal(t, diff.Modified, check())

@@ -49,6 +49,9 @@ type app struct {
 	dir        string // -C
 	configPath string // --config
 
+	// reports holds the absolute paths of --output.
+	reports []string
+
 	// exit is the code for a command that returns no error.
 	exit int
 

@@ -38,6 +38,11 @@ func (o *outputs) check(a *app) error {
 		if info, err := os.Stat(a.path(path)); err == nil && info.IsDir() {
 			return usagef("--output %s: that is a directory", file)
 		}
+		absolute, err := filepath.Abs(a.path(path))
+		if err != nil {
+			return err
+		}
+		a.reports = append(a.reports, absolute)
 	}
 	return nil
 }

@@ -3,9 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/staircase/config"
@@ -30,7 +33,24 @@ func (a *app) inWorkspace(ctx context.Context, f func(*workspace.Git) error) err
 		return err
 	}
 	defer func() { _ = ws.Close() }() // it only reads
+	if err := ws.Exclude(ctx, a.outputFiles()...); err != nil {
+		return err
+	}
 	return f(ws)
+}
+
+// outputFiles returns the files that this run writes. In the repository, as
+// with "checks run > log", they would otherwise look rewritten by a check.
+func (a *app) outputFiles() []string {
+	files := slices.Clone(a.reports)
+	for _, stream := range []io.Writer{a.Stdout, a.Stderr} {
+		if f, ok := stream.(*os.File); ok {
+			if target, err := os.Readlink(fmt.Sprint("/proc/self/fd/", f.Fd())); err == nil {
+				files = append(files, target)
+			}
+		}
+	}
+	return files
 }
 
 // config loads the working tree's checks.yaml, or the file of --config.

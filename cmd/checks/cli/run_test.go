@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -84,7 +85,7 @@ func TestMistakesGetOneClearSentence(t *testing.T) {
 		{repo.Dir, "loop --agent true", "--task"},
 		{repo.Dir, "loop --task x", "--agent"},
 		{repo.Dir, "loop --agent true --task x --attempts 0", "at least 1"},
-		{repo.Dir, "loop --agent true --repair onyl", `did you mean "only"?`},
+		{repo.Dir, "loop --agent true --repair onl", `did you mean "only"?`},
 		{repo.Dir, "loop --agent true --feedback checks.yaml", "not a JSON object"},
 	} {
 		result := clitest.Run(t, c.dir, strings.Fields(c.args)...)
@@ -229,4 +230,17 @@ func TestVersionAndCompletion(t *testing.T) {
 	t.Parallel()
 	assert.Regexp(t, `^checks \S+ go1`, clitest.Run(t, "", "version").Stdout)
 	assert.Contains(t, clitest.Run(t, "", "__complete", "run", "--format", "").Stdout, "sarif\n")
+}
+
+func TestOurOwnOutputIsNoPartOfTheChange(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, gittest.Files{"checks.yaml": oneCheck("true")})
+	redirect := ""
+	if runtime.GOOS == "linux" {
+		redirect = " > log 2>&1"
+	}
+	for range 2 {
+		shellIn(t, repo.Dir, clitest.Path(t)+" run --output json=report.json"+redirect)
+		assert.Contains(t, repo.Read("report.json"), `"changed_files": 0`)
+	}
 }

@@ -36,3 +36,16 @@ func TestABaselineDoesNotFollowAnEditableInstall(t *testing.T) {
 		require.EqualValues(t, "new", report.Diagnostics[0].Origin, result)
 	}
 }
+
+func TestQuickEditsOfOneSizeAreNotHiddenByPythonsCache(t *testing.T) {
+	repo := gittest.New(t, gittest.Files{
+		".gitignore": "__pycache__\n", "shop.py": "",
+		"checks.yaml": "version: 1\nrungs: [{id: 1, checks: [{id: test, run: python -c 'import shop'}]}]\n",
+	})
+	for range 2 {
+		for exit, source := range []string{"assert 1\n", "assert 0\n"} {
+			repo.Write(gittest.Files{"shop.py": source})
+			require.Equal(t, exit, clitest.Run(t, repo.Dir, "PYTHONDONTWRITEBYTECODE=", "run").Exit)
+		}
+	}
+}

@@ -1,0 +1,78 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/stop"
+)
+
+const noCost = "the agent reports no cost, so only attempts and time limit this task"
+
+// note tells the person something now, and again in the outcome.
+func (l *Loop) note(s State, note string) State {
+	if !slices.Contains(s.Notes, note) {
+		s.Notes = append(slices.Clip(s.Notes), note)
+		l.emit(Notice, 0, note)
+	}
+	return s
+}
+
+func restoreAdvice(paths []string, from staircase.Snapshot) string {
+	return fmt.Sprintf("%s; to get one back: git restore --source=%.12s -- PATH", text.List(paths, 5), from)
+}
+
+// noteRewrites says what a climb's checks overwrote. The task may go on and be
+// accepted, and the climb's own findings would then never be shown.
+func (l *Loop) noteRewrites(s State, report *staircase.Report) State {
+	var paths []string
+	for _, d := range report.Diagnostics {
+		if isRewrite(d) && hash(report.Change.After, d.File) != "" {
+			paths = append(paths, d.File)
+		}
+	}
+	if paths == nil {
+		return s
+	}
+	return l.note(s, "a check overwrote "+restoreAdvice(paths, report.Tree))
+}
+
+// noteHistory tells of two things that an agent can do with git and that no
+// check shows: throwing away work that the start had, and moving the base.
+func (l *Loop) noteHistory(ctx context.Context, s State, reason stop.Reason, tree staircase.Snapshot) State {
+	if s.Task.Interactive || s.Base == "" || tree == "" || tree == s.Start {
+		return s
+	}
+	if undone := l.undone(ctx, s, tree); len(undone) > 0 {
+		if err := l.Workspace.Keep(ctx, s.Start); err != nil {
+			s = l.note(s, "the start tree is not protected from git gc: "+err.Error())
+		}
+		s = l.note(s, "the task undid earlier work in "+restoreAdvice(undone, s.Start))
+	}
+	if reason != stop.Accepted {
+		if base, err := l.Workspace.Base(ctx, s.Ref); err == nil && base != s.Base {
+			s = l.note(s, "the merge base moved during the task, so any commits that were pulled in counted as its change; a new task measures from the new base")
+		}
+	}
+	return s
+}
+
+// undone lists the paths that differed from the base at the start, and no longer do.
+func (l *Loop) undone(ctx context.Context, s State, tree staircase.Snapshot) []string {
+	had, err := l.Workspace.Change(ctx, s.Base, s.Start)
+	if err != nil || len(had.Files) == 0 {
+		return nil
+	}
+	has, err := l.Workspace.Change(ctx, s.Base, tree)
+	if err != nil {
+		return nil
+	}
+	kept := slices.Sorted(slices.Values(has.Paths()))
+	return slices.DeleteFunc(had.Paths(), func(path string) bool {
+		_, found := slices.BinarySearch(kept, path)
+		return found
+	})
+}
