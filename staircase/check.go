@@ -84,7 +84,7 @@ func (c *climb) runCheck(ctx context.Context, o *outcome, spent time.Duration) {
 			c.announce(o)
 		}
 	}()
-	if o.err != nil || !o.runs || c.repeats(o) || c.reuse(o) {
+	if o.err != nil || !o.runs || c.repeats(o) || c.reuse(ctx, o) {
 		return
 	}
 	release, err := c.acquire(ctx, o.check.Exclusive)

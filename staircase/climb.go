@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/secret"
 )
 
@@ -123,6 +124,11 @@ func (c *climb) admit() {
 			c.report.Error = "preexisting: tolerate needs a base to compare with, and " + c.noBase.Error()
 		default:
 			c.note(c.noBaseNote())
+		}
+	}
+	for _, f := range c.change.Files {
+		if f.Kind == diff.Submodule && f.Status == diff.Added && c.noBase == nil {
+			c.note(f.Path + " is a repository of its own, so its files are not handed to any check")
 		}
 	}
 	switch image := cmp.Or(c.options.Image, os.Getenv("CHECKS_IMAGE")); {

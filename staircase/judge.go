@@ -155,7 +155,7 @@ func (c *climb) blameCrash(ctx context.Context, o *outcome) {
 	}
 	finding := []diag.Diagnostic{diag.Opaque([]byte(o.err.Error()), c.ws.Dir())}
 	why, _, _ := strings.Cut(o.err.Error(), "\n")
-	finding[0].Message = "the check runs on the base, but not with this change: " + why + "\n" + strings.TrimPrefix(finding[0].Message, why+"\n")
+	finding[0].Message = "the check runs on the base, but not with this change: " + strings.TrimSpace(why+"\n"+strings.TrimSpace(strings.TrimPrefix(finding[0].Message, why)))
 	finding[0].Rule, finding[0].Blocking = RuleCrash, true
 	c.identify(finding, o.check.ID, nil, c.ws.Dir())
 	finding[0].Origin = diag.New

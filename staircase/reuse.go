@@ -1,6 +1,7 @@
 package staircase
 
 import (
+	"context"
 	"os"
 	"path"
 	"path/filepath"
@@ -87,12 +88,12 @@ func (c *climb) repeats(o *outcome) bool {
 
 // reuse looks for an earlier pass: on the same inputs if the check names them,
 // or else on the same tree within the same task.
-func (c *climb) reuse(o *outcome) bool {
+func (c *climb) reuse(ctx context.Context, o *outcome) bool {
 	switch {
 	case c.results == (store{}):
 		return false
 	case len(o.check.Inputs) > 0:
-		if inputs, ok := c.hashInputs(o); ok {
+		if inputs, ok := c.hashInputs(ctx, o); ok {
 			o.reuseKey = c.key(o.check, c.input(o), "inputs", inputs)
 		}
 	case c.options.Task != nil && c.options.Task.ID != "":
@@ -117,26 +118,27 @@ func (c *climb) storeResult(o *outcome) {
 
 // hashInputs reads the files themselves rather than trusting sizes and times.
 // Manifests, lockfiles and tools' settings count without being listed.
-func (c *climb) hashInputs(o *outcome) (string, bool) {
-	paths, err := c.change.After.Paths()
+func (c *climb) hashInputs(ctx context.Context, o *outcome) (string, bool) {
+	all, err := c.ws.Change(ctx, "", c.current())
 	if err != nil {
 		return "", false
 	}
-	inputs := slices.DeleteFunc(slices.Clone(paths), func(file string) bool {
-		return !glob.Match(o.check.Inputs, file) && !configuresTools(file)
-	})
 	// A pattern that is a plain path may name an ignored file, such as .env.
-	inputs = slices.Concat(inputs, o.scope.Files, o.check.Inputs)
-	for _, f := range c.change.Files {
-		if f.Kind != diff.Regular {
-			inputs = append(inputs, f.Path) // Paths leaves out links and submodules
+	inputs, elsewhere := slices.Concat(o.scope.Files, o.check.Inputs), ""
+	for _, f := range all.Files {
+		listed := glob.Match(o.check.Inputs, f.Path)
+		if listed || configuresTools(f.Path) {
+			inputs = append(inputs, f.Path)
+		}
+		leadsOn := func(pattern string) bool {
+			return strings.HasPrefix(pattern, f.Path+"/") || strings.HasPrefix(pattern, "**")
+		}
+		if f.Kind != diff.Regular && (listed || slices.ContainsFunc(o.check.Inputs, leadsOn)) {
+			elsewhere = string(c.current()) // a link may lead anywhere, and only the tree knows a submodule's commit
 		}
 	}
 	hashes := iter.Map(inputs, func(file *string) string { return *file + c.hashFile(*file) })
-	if slices.ContainsFunc(c.change.Files, func(f diff.File) bool { return f.Kind == diff.Submodule }) || slices.Contains(paths, ".gitmodules") {
-		hashes = append(hashes, string(c.tree)) // only the tree knows a submodule's commit
-	}
-	return state.Key(hashes...), true
+	return state.Key(append(hashes, elsewhere)...), true
 }
 
 func (c *climb) hashFile(name string) string {

@@ -45,6 +45,12 @@ func TestAPassIsReusedWhileItsInputsAreUnchanged(t *testing.T) {
 		{"shared settings", write("web/tsconfig.base.json", "{}"), 1},
 		{"a torn entry", func() { p.corruptStore(t, func(s string) string { return s[:len(s)/2] }) }, 1},
 		{"nothing again", func() {}, 0},
+		{"a link", func() {
+			_ = os.Symlink("../notes.md", p.Path("src/link"))
+			p.Git("add", "src")
+			p.Git("commit", "-qm", "link")
+		}, 1},
+		{"what the link leads to", write("notes.md", "3"), 1},
 	} {
 		step.do()
 		r, runs := p.runs(t, staircase.Options{})

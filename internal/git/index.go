@@ -127,23 +127,30 @@ func (r Repo) staged(ctx context.Context, entries []Entry) (*Staged, error) {
 
 func (r Repo) addAll(ctx context.Context) error {
 	_, err := r.Run(ctx, "add", "--all", "--sparse", "--ignore-errors", "--no-warn-embedded-repo")
-	var failed *Error
-	if errors.As(err, &failed) && failed.Exit == 1 && onlyEmptyRepositories(failed.Stderr) {
-		return nil
+	if Exit(err) != 1 {
+		return err
 	}
-	return err
-}
-
-// onlyEmptyRepositories reports whether git complained of nothing but nested
-// repositories without a commit, which hold nothing that it could track.
-func onlyEmptyRepositories(stderr string) bool {
-	for line := range strings.Lines(stderr) {
-		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "error:") && !strings.HasSuffix(line, "does not have a commit checked out") && !strings.HasSuffix(line, "/'") {
-			return false
+	// Git refuses a nested repository with no commit, such as a project
+	// generator leaves. Its files are taken as ordinary ones, so that they are checked.
+	left, listErr := r.Fields(ctx, "ls-files", "-z", "--others", "--modified", "--exclude-standard")
+	var files []byte
+	for _, dir := range left {
+		if !strings.HasSuffix(dir, "/") {
+			return err
+		}
+		inside, err := Repo{Dir: filepath.Join(r.Dir, dir)}.Fields(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+		if err != nil {
+			return err
+		}
+		for _, file := range inside {
+			files = append(files, dir+file+"\x00"...)
 		}
 	}
-	return strings.Contains(stderr, "does not have a commit checked out")
+	if listErr != nil || len(left) == 0 {
+		return err
+	}
+	_, err = r.Feed(ctx, files, "update-index", "--add", "--remove", "-z", "--stdin")
+	return err
 }
 
 // copyIndex keeps the modification time, which git needs to tell the entries

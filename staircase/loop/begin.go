@@ -113,7 +113,10 @@ func (l *Loop) rungZero(ctx context.Context, s State, stairs *staircase.Staircas
 		return s, err
 	}
 	s = l.noteRewrites(s, &report)
-	s.Start = cmp.Or(report.After, s.Start)
+	// What a check under repair has regenerated is the repair itself.
+	if repair.Check == "" || !slices.ContainsFunc(report.Diagnostics, isRewrite) {
+		s.Start = cmp.Or(report.After, s.Start)
+	}
 	for _, check := range report.Rungs[0].Checks {
 		if check.Status == staircase.StatusPassed && !check.Flaky {
 			s.Clean = append(s.Clean, check.ID)

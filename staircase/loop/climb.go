@@ -2,7 +2,6 @@ package loop
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -78,16 +77,11 @@ func (l *Loop) climb(ctx context.Context, s State, rules Rules, tree staircase.S
 		}
 
 		s = l.noteRewrites(s, &report)
-		start, before, after := l.Workspace.Tree(s.Start), l.Workspace.Tree(tree), l.Workspace.Tree(report.After)
-		s.ByChecks = maps.Collect(maps.All(s.ByChecks))
-		undone := false
+		start, undone := l.Workspace.Tree(s.Start), false
 		for i := range report.Diagnostics {
-			if d := &report.Diagnostics[i]; isRewrite(*d) {
-				now := hash(after, d.File)
-				s.ByChecks[d.File] = now
-				if now == hash(start, d.File) && now != hash(before, d.File) {
-					undone, d.Message = true, generatedMessage(rules.Staircase.GeneratedBy(d.File))
-				}
+			d := &report.Diagnostics[i]
+			if now := s.ByChecks[d.File]; isRewrite(*d) && now == hash(start, d.File) && now != hash(report.Change.After, d.File) {
+				undone, d.Message = true, generatedMessage(rules.Staircase.GeneratedBy(d.File))
 			}
 		}
 		if undone || slices.Contains(rewrote, report.StoppedAt()) {
@@ -119,6 +113,11 @@ func (l *Loop) allowances(s State, rules Rules, tree staircase.Snapshot) []stair
 	for path, written := range s.ByChecks {
 		if hash(now, path) == written {
 			allow = append(allow, staircase.Allowance{Rule: verifier.RuleGenerated, Paths: []string{glob.Literal(path)}, Why: "a check regenerated it"})
+		}
+	}
+	for _, d := range s.FromCI {
+		if isRewrite(d) {
+			allow = append(allow, staircase.Allowance{Rule: verifier.RuleGenerated, Paths: []string{glob.Literal(d.File)}, Why: "CI found it stale"})
 		}
 	}
 	if s.Rules != s.Base && rules.File != "" && hash(now, rules.File) == hash(l.Workspace.Tree(s.Rules), rules.File) {

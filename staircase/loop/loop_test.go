@@ -207,6 +207,13 @@ func TestGenerators(t *testing.T) {
 	w = generating(declared, files{"proto/x": "1", "gen/x": "stale"})
 	staircasetest.Ends(t, w.run(t, loop.Task{}, writes("ok")), stop.Accepted, 1)
 
+	w = generating(declared, files{"proto/x": "1", "gen/x": "stale"})
+	staircasetest.Ends(t, w.run(t, loop.Task{Repair: staircase.Repair{Check: "extra"}}, edit{}), stop.Accepted, 1)
+
+	w = generating(declared, files{"proto/x": "1", "gen/x": "stale"})
+	fromCI := &staircase.Report{Diagnostics: []diag.Diagnostic{{Check: "extra", File: "gen/x", Rule: staircase.RuleModified, Blocking: true}}}
+	staircasetest.Ends(t, w.run(t, loop.Task{Feedback: fromCI}, edit{Write: fresh}), stop.Accepted, 1)
+
 	w = generating("", fresh)
 	staircasetest.Ends(t, w.run(t, loop.Task{}, edit{Write: files{"gen/x": "by hand"}}, edit{Write: files{"proto/x": "2"}}), stop.Accepted, 2)
 	assert.Contains(t, w.agent.Turns[1].Feedback, "this file is generated")

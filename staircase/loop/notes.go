@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/stairwell/stairwell/internal/text"
@@ -25,12 +26,18 @@ func restoreAdvice(paths []string, from staircase.Snapshot) string {
 	return fmt.Sprintf("%s; to get one back: git restore --source=%.12s -- PATH", text.List(paths, 5), from)
 }
 
-// noteRewrites says what a climb's checks overwrote. The task may go on and be
-// accepted, and the climb's own findings would then never be shown.
+// noteRewrites records what a climb's checks wrote, and says what they
+// overwrote: if the task goes on, the climb's own findings are never shown.
 func (l *Loop) noteRewrites(s State, report *staircase.Report) State {
 	var paths []string
+	after := l.Workspace.Tree(report.After)
+	s.ByChecks = maps.Collect(maps.All(s.ByChecks))
 	for _, d := range report.Diagnostics {
-		if isRewrite(d) && hash(report.Change.After, d.File) != "" {
+		if !isRewrite(d) {
+			continue
+		}
+		s.ByChecks[d.File] = hash(after, d.File)
+		if hash(report.Change.After, d.File) != "" {
 			paths = append(paths, d.File)
 		}
 	}

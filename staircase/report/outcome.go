@@ -54,7 +54,7 @@ func Outcome(w io.Writer, o *loop.Outcome, s Style) error {
 			p.line(fmt.Sprintf("Attempt %d came closest, and is what the working tree holds.", o.Closest))
 		}
 	}
-	p.line("Next: ", advice(o.Reason))
+	p.line("Next: ", advice(o))
 	return p.out.Flush()
 }
 
@@ -67,8 +67,8 @@ func (p *page) sample(label string, c color, s loop.Sample) {
 	}
 }
 
-func advice(reason stop.Reason) string {
-	switch reason {
+func advice(o *loop.Outcome) string {
+	switch o.Reason {
 	case stop.Review:
 		return "look at the edits listed for review before you merge."
 	case stop.Cancelled:
@@ -80,9 +80,11 @@ func advice(reason stop.Reason) string {
 	case stop.Blocked:
 		return "make the change or the decision that the agent could not, then run the task again."
 	case stop.NoChange:
-		return "check that the task is clear and not already done, and that the agent may edit files."
+		if len(o.Attempts) == 0 {
+			return "check that the task is clear and not already done, and that the agent may edit files."
+		}
 	case stop.Unverified:
-		return "mend what kept the checks from running; checks doctor looks for the usual causes."
+		return "mend the cause above, then run the task again; checks doctor looks for others."
 	case stop.BrokenBase:
 		return "make that the task with --repair CHECK, or set preexisting: tolerate in checks.yaml."
 	case stop.Cycle:

@@ -104,6 +104,9 @@ func verdictDetail(r *staircase.Report) string {
 	case r.Verdict == staircase.Passed && !ranAny(r):
 		detail += ": the change selects no check"
 	}
+	if r.Base == "" {
+		return fmt.Sprintf("%s (no base, %s)", detail, duration(r.Seconds))
+	}
 	return fmt.Sprintf("%s (%s, %s)", detail, text.Count(r.Changed, "changed file"), duration(r.Seconds))
 }
 

@@ -117,14 +117,15 @@ func TestEditsHiddenFromGitStatusAreSeen(t *testing.T) {
 func TestLinksSubmodulesAndNestedRepositories(t *testing.T) {
 	repo := gittest.New(t, files{"a": "1"})
 	repo.Git("init", "-q", "empty")
+	repo.Write(files{"empty/new": "1"})
 	repo.Git("init", "-q", "sub")
 	repo.Git("-C", "sub", "commit", "-q", "--allow-empty", "-m", "one")
 	require.NoError(t, os.Symlink("a", repo.Path("link")))
 	c := change(t, repo.Dir)
-	assert.Equal(t, []diff.File{{Path: "link", Status: diff.Added, Kind: diff.Symlink}, {Path: "sub", Status: diff.Added, Kind: diff.Submodule}}, c.Files)
+	assert.Equal(t, []diff.File{{Path: "empty/new", Status: diff.Added}, {Path: "link", Status: diff.Added, Kind: diff.Symlink}, {Path: "sub", Status: diff.Added, Kind: diff.Submodule}}, c.Files)
 	paths, err := c.After.Paths()
 	require.NoError(t, err)
-	assert.Equal(t, []string{"a"}, paths)
+	assert.Equal(t, []string{"a", "empty/new"}, paths)
 }
 
 func TestOtherPeoplesCommitsAreNotTheChange(t *testing.T) {

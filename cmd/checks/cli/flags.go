@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,7 +45,16 @@ func formatFlag(cmd *cobra.Command) *choice {
 // selectionFlags adds the flags that choose what a climb covers, and returns
 // the function that gives their values.
 func selectionFlags(cmd *cobra.Command, o *staircase.Options) func() staircase.Options {
-	cmd.Flags().IntSliceVar(&o.Rungs, "rungs", nil, "the `rungs` to climb, such as 1,2 (default: those up to 3)")
+	cmd.Flags().Func("rungs", "the `rungs` to climb, such as 1,2 (default: those up to 3)", func(list string) error {
+		for item := range strings.SplitSeq(list, ",") {
+			id, err := strconv.Atoi(strings.TrimSpace(item))
+			if err != nil {
+				return errors.New("give the rungs' numbers with commas between, such as 1,2")
+			}
+			o.Rungs = append(o.Rungs, id)
+		}
+		return nil
+	})
 	cmd.Flags().StringVar(&o.Base, "base", "", "measure the change from the merge base with `REF`")
 	scope := choiceFlag(cmd, "scope", "changed", "what to check", "changed", "all")
 	return func() staircase.Options {
