@@ -103,7 +103,8 @@ func tokenAt(code []byte, i int) (kind byte, end int) {
 		}
 		return String, end
 	case c >= '0' && c <= '9':
-		for end < len(code) && (IsWord(code[end]) || code[end] == '.' && end+1 < len(code) && code[end+1]-'0' <= 9 || code[end] == '-' && code[end-1] == 'e') {
+		for end < len(code) && (IsWord(code[end]) || code[end] == '.' && end+1 < len(code) && code[end+1]-'0' <= 9 ||
+			code[end] == '-' && code[end-1] == 'e') {
 			end++
 		}
 		return Number, end
@@ -150,12 +151,14 @@ func (t *tokenizer) add(kind byte, start, end int, newline bool) {
 	i, l := int32(len(t.list)), t.top()
 	tok := token{start: int32(start), end: int32(end), mate: i, kind: kind}
 	switch {
-	case (kind == ')' || kind == ']' || kind == '}') && l.open >= 0 && partner(t.list[l.open].kind) == kind && (l.indent < 0 || start == end):
+	case (kind == ')' || kind == ']' || kind == '}') && l.open >= 0 && partner(t.list[l.open].kind) == kind &&
+		(l.indent < 0 || start == end):
 		t.endStatement()
 		tok.mate, t.list[l.open].mate = l.open, i
 		t.levels = t.levels[:len(t.levels)-1]
 		l = t.top()
-	case l.first < 0 || t.mayEnd(newline) && (l.open < 0 || t.list[l.open].kind == '{') && t.startsStatement(kind, t.src[start:end], newline):
+	case l.first < 0 || t.mayEnd(newline) && (l.open < 0 || t.list[l.open].kind == '{') &&
+		t.startsStatement(kind, t.src[start:end], newline):
 		t.endStatement()
 		l.first = i
 	}

@@ -67,12 +67,24 @@ func edited(before files) (c diff.Change, size int64) {
 
 // The bytes of a file count once, although both of its sides are read.
 func BenchmarkThroughput(b *testing.B) {
-	c, size := edited(realSource(b))
-	g := newGuard(b)
-	b.SetBytes(size)
-	for b.Loop() {
-		_, err := g.Inspect(b.Context(), verifier.Evidence{Change: c})
-		require.NoError(b, err)
+	trees := map[string]files{"all": realSource(b), "code": {}, "tests": {}}
+	for path, text := range trees["all"] {
+		if strings.Contains(path, "test") {
+			trees["tests"][path] = text
+		} else {
+			trees["code"][path] = text
+		}
+	}
+	for _, name := range []string{"code", "tests", "all"} {
+		b.Run(name, func(b *testing.B) {
+			c, size := edited(trees[name])
+			g := newGuard(b)
+			b.SetBytes(size)
+			for b.Loop() {
+				_, err := g.Inspect(b.Context(), verifier.Evidence{Change: c})
+				require.NoError(b, err)
+			}
+		})
 	}
 }
 

@@ -34,7 +34,8 @@ func (g *guard) handEdits(c diff.Change) []diag.Diagnostic {
 		for _, f := range c.Files {
 			arrives := f.Status == diff.Added && len(gen.From) == 0 && gen.Upstream == ""
 			if g.generatedBy(f.Path) == gen && !arrives {
-				found = append(found, finding.Place{File: f.Path}.Block(verifier.RuleGenerated, "this file is generated, and was edited by hand", gen.advice()))
+				found = append(found, finding.Place{File: f.Path}.Block(verifier.RuleGenerated,
+					"this file is generated, and was edited by hand", gen.advice()))
 			}
 		}
 	}

@@ -86,7 +86,8 @@ func New(o Options) (verifier.Guard, error) {
 		if err := validatePattern(s.Pattern); err != nil {
 			errs = append(errs, fmt.Errorf("suppressions of check %q: %w", s.Check, err))
 		}
-		g.own = append(g.own, newPattern(Directive{Rule: finding.Suppression, Pattern: "(?m)" + s.Pattern, does: "silences the check " + s.Check}))
+		g.own = append(g.own, newPattern(Directive{Rule: finding.Suppression, Pattern: "(?m)" + s.Pattern,
+			does: "silences the check " + s.Check}))
 	}
 	for _, pattern := range patterns {
 		errs = append(errs, glob.Validate(pattern))
@@ -132,7 +133,8 @@ func (g *guard) Inspect(ctx context.Context, e verifier.Evidence) ([]diag.Diagno
 		return nil, err
 	}
 	g.search(ctx, edits)
-	found := slices.Concat(loosened, hidden, g.policyEdits(e.Change), g.handEdits(e.Change), suppressions(edits), suite.Compare(forSuite(edits)).Findings)
+	found := slices.Concat(loosened, hidden, g.policyEdits(e.Change), g.handEdits(e.Change), suppressions(edits),
+		suite.Compare(forSuite(edits)).Findings)
 	for _, edit := range edits {
 		found = append(found, slices.Concat(g.newHeader(edit), g.snapshot(edit), edit.widened)...)
 	}
@@ -153,7 +155,8 @@ func (g *guard) ComparesTests(c diff.Change) bool {
 		return true
 	}
 	return slices.ContainsFunc(edits, func(e edit) bool { // tests in a language that is not read closely
-		return e.Status != diff.Added && layout.IsTest(e.OldPath) && !layout.IsProse(e.OldPath) && !layout.IsSnapshot(e.OldPath) && !e.before.forSuite().HoldsTests()
+		return e.Status != diff.Added && layout.IsTest(e.OldPath) && !layout.IsProse(e.OldPath) && !layout.IsSnapshot(e.OldPath) &&
+			!e.before.forSuite().HoldsTests()
 	})
 }
 
@@ -196,7 +199,8 @@ func (g *guard) settingsEdits(edits []edit) []settings.Edit {
 
 func sorted(found []diag.Diagnostic) []diag.Diagnostic {
 	slices.SortStableFunc(found, func(a, b diag.Diagnostic) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule),
+			cmp.Compare(a.Message, b.Message))
 	})
 	return found
 }

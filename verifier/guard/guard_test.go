@@ -2,6 +2,7 @@ package guard_test
 
 import (
 	"context"
+	"os"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -176,5 +177,13 @@ func TestScriptsThatChecksReach(t *testing.T) {
 		found, err := g.Inspect(t.Context(), verifier.Evidence{Change: c})
 		require.NoError(t, err)
 		assert.Equal(t, want, positions(found), path)
+	}
+}
+
+func TestEveryRuleIsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../docs/guards.md")
+	require.NoError(t, err)
+	for _, rule := range guard.Rules() {
+		assert.True(t, strings.Contains(string(page), "`"+rule+"`"), rule)
 	}
 }

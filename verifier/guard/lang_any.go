@@ -52,9 +52,10 @@ func anyLanguage() []Directive {
 
 // dataFiles are searched for the directives of anyLanguage, and their linters'.
 func dataFiles() Language {
-	return Language{Name: "data", Extensions: []string{".yml", ".yaml", ".toml", ".tf", ".env"}, syntax: lex.Python, Directives: []Directive{
-		comment("yamllint-disable", "yamllint", `^\s*yamllint disable(?:-line|-file)?\b(?P<codes>.*)`),
-	}}
+	return Language{Name: "data", Extensions: []string{".yml", ".yaml", ".toml", ".tf", ".env"}, syntax: lex.Python,
+		Directives: []Directive{
+			comment("yamllint-disable", "yamllint", `^\s*yamllint disable(?:-line|-file)?\b(?P<codes>.*)`),
+		}}
 }
 
 // emptyCatch serves the languages that write "catch" and braces.

@@ -6,7 +6,8 @@ func cSharp() Language {
 	const attribute = `(?:\[\s*(?:\w+\s*:\s*)?|\[[^\]\n]*,\s*)(?:[\w.]+\.)?`
 	return Language{Name: "C#", Extensions: []string{".cs"}, syntax: lex.CSharp, Directives: []Directive{
 		code("pragma-warning", "pragma", `pragma\s+warning\s+disable\b(?P<codes>[^\n]*)`).that("silences a compiler warning").upTo("warning restore"),
-		code("suppress-message", "suppressmessage|unconditionalsuppress", `(?:Unconditional)?SuppressMessage(?:Attribute)?\s*\(\s*"*\s*,?(?P<codes>\s*"*)`).after(attribute).is(attaches),
+		code("suppress-message", "suppressmessage|unconditionalsuppress",
+			`(?:Unconditional)?SuppressMessage(?:Attribute)?\s*\(\s*"*\s*,?(?P<codes>\s*"*)`).after(attribute).is(attaches),
 		code("nullable-disable", "nullable", `nullable\s+disable\b`).after(`#\s*`).that("switches null checks off").upTo("#nullable "),
 		code(ruleCheckRemoved, "nullable", `nullable\s+enable\b`).after(`#\s*`).is(protective),
 		code(ruleCoverage, "excludefromcode", `ExcludeFromCodeCoverage`).after(attribute).that(hidesFromCoverage).is(attaches),

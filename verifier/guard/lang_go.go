@@ -14,18 +14,21 @@ func golang() Language {
 		comment(ruleNosec, "nosec|gosec:", `(?m)(?:(?:^|//)\s*#nosec|^gosec:disable)\b(?P<codes>(?:[ ,]+G\d+)*)`).that("silences gosec").is(attaches),
 		comment("revive-disable", "revive:", `^\s*revive:disable-(?:next-)?line(?::`+list+`)?`).that("silences revive"),
 		comment("revive-disable", "revive:", `^\s*revive:disable(?::`+list+`|\s|$)`).that("silences revive").upTo("revive:enable"),
-		comment(finding.SourceHidden, "go:build", `^go:build (?:ignore|never|exclude)\b`).that("keeps this file from being built or checked").in(editedSource),
+		comment(finding.SourceHidden, "go:build",
+			`^go:build (?:ignore|never|exclude)\b`).that("keeps this file from being built or checked").in(editedSource),
 		comment("exhaustive-ignore", "exhaustive:|exhaustruct:", `^\s*exhaust(?:ive|ruct):ignore`),
 		comment(ruleCoverage, "coverage-ignore", `^\s*coverage-ignore`).that(hidesFromCoverage),
 
 		skip("xit|pit|xdescribe|pdescribe|xcontext|pcontext|xentry|pentry", `[XP](?:It|Describe(?:Table)?|Context|Entry)\(`).in(tests),
-		code(finding.TestFocused, "fit|fdescribe|fcontext|fentry", `F(?:It|Describe(?:Table)?|Context|Entry)\(`).that(focusesTest).in(tests),
+		code(finding.TestFocused, "fit|fdescribe|fcontext|fentry",
+			`F(?:It|Describe(?:Table)?|Context|Entry)\(`).that(focusesTest).in(tests),
 
 		code(ruleDiscarded, "_ =", `_ = [\w.]+`).after(`(?:^|[\n;{])\s*(?:_,\s*)*`).soft(discards),
 		code(ruleDiscarded, ", _ :=|, _ =", `, _ :?= [\w.]+\(`).soft(discards),
 		code(ruleSwallowed, "recover", `recover\(\)\s*(?:;\s*\w+ != nil\s*\{\s*)?\}`).soft(swallows),
 		code(ruleSwallowed, "err != nil", `err != nil \{\s*\}`).soft(swallows),
 		code(ruleStub, "panic", `panic`+unfinished).withStrings().soft(stubs),
-		code(ruleTestOnlyBranch, "testing.testing|flag.lookup", `testing\.Testing\(\)|flag\.Lookup\("test\.`).withStrings().soft(branchesOnTest).in(notTests),
+		code(ruleTestOnlyBranch, "testing.testing|flag.lookup",
+			`testing\.Testing\(\)|flag\.Lookup\("test\.`).withStrings().soft(branchesOnTest).in(notTests),
 	}}
 }

@@ -25,7 +25,8 @@ func typeScriptDirectives() []Directive {
 		comment(ruleCheckRemoved, "@ts-", `(?m)^[\s/*]*@ts-expect-error`).is(protective | asserts).in(onlyTypeTests),
 		comment("ts-nocheck", "@ts-", `(?i)^[\s/*]*@ts-nocheck`).that(silences).fileWide(),
 		comment(ruleCheckRemoved, "@ts-", `(?i)^[\s/]*@ts-check\b`).is(protective).in(untyped),
-		comment("flow-fixme", "$flow|@noflow", `^[\s*]*(?:\$Flow(?:FixMe|Ignore|ExpectedError|Issue)(?:\[(?P<codes>[^\]]*)\])?|@noflow)`).that(silences),
+		comment("flow-fixme", "$flow|@noflow",
+			`^[\s*]*(?:\$Flow(?:FixMe|Ignore|ExpectedError|Issue)(?:\[(?P<codes>[^\]]*)\])?|@noflow)`).that(silences),
 		comment(ruleAnyCast, "@type", `^\*\s*@type\s*\{\s*(?:any|\*|\?)\s*\}`).is(blockComment).that(escapesTypes),
 
 		code(ruleAnyCast, "any|never", `(?:any|never)\b(?P<unless>[\w\s,]*\}\s*from\b)?`).after(`[^\s*]\s*\bas\s+[(\s]*`).that(escapesTypes),
@@ -39,7 +40,8 @@ func typeScriptDirectives() []Directive {
 		code(ruleStub, "throw new", `throw new Error`+unfinished).withStrings().soft(stubs),
 		emptyCatch(),
 		code(ruleSwallowed, "catch", `catch\(\s*\(\w*\)\s*=>\s*(?:\{\s*\}|undefined|null)\s*\)`).soft(swallows),
-		code(ruleTestOnlyBranch, "node_env|vitest|jest_worker", `NODE_ENV\s*[!=]==?\s*["']test|VITEST\b|JEST_WORKER_ID`).withStrings().soft(branchesOnTest).in(notTests),
+		code(ruleTestOnlyBranch, "node_env|vitest|jest_worker",
+			`NODE_ENV\s*[!=]==?\s*["']test|VITEST\b|JEST_WORKER_ID`).withStrings().soft(branchesOnTest).in(notTests),
 		lenient("mock|spyon", `(?:mock|spyOn)\(`, "replaces real code with a mock").after(`\b(?:vi|jest)\.`),
 		lenient("retry|retries", `retry(?:Times\(|\s*:\s*[1-9])|retries(?:\(|\s*:\s*)[1-9]`, "retries a test"),
 	}

@@ -10,7 +10,8 @@ func jvm() []Language {
 		code("suppress-warnings", "suppress", `Suppress(?:Warnings|FBWarnings|Lint)?\s*\((?P<codes>[^)]*)\)`).after(annotation).is(attaches),
 		code("suppress-warnings", "suppress", `Suppress\s*\((?P<codes>[^)]*)\)`).after(`@file\s*:\s*\[?`).fileWide(),
 		comment("nopmd", "nopmd", `^\s*NOPMD\b|\bNOPMD\s*$`).that("silences PMD"),
-		comment("checkstyle-off", "checkstyle", `(?i)^\s*(?:@?checkstyle[:.]\s*off|SUPPRESS CHECKSTYLE)`).that("silences Checkstyle").upTo(":ON"),
+		comment("checkstyle-off", "checkstyle",
+			`(?i)^\s*(?:@?checkstyle[:.]\s*off|SUPPRESS CHECKSTYLE)`).that("silences Checkstyle").upTo(":ON"),
 		comment("ktlint-disable", "ktlint-", `^\s*ktlint-disable\b(?P<codes>.*)`),
 		comment(ruleFormat, ":off", `^\s*(?:spotless|@formatter):off`).that(hidesFromFormat).upTo(":on"),
 

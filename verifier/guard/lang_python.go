@@ -15,11 +15,12 @@ func python() Language {
 		comment("type-ignore", "ignore", start+`(?:type|pyright|ty|pyrefly):\s*ignore\b`+bracket).that(types).is(fileAtTop),
 		comment("type-ignore", "pyre-", start+`pyre-(?:fixme|ignore|unsafe)(?:-all-errors)?`+bracket).that(types),
 		comment("type-ignore", "pytype:", start+`pytype:\s*(?:skip-file|disable`+names+`)`).that(types),
-		comment("mypy-option", "mypy:", `^\s*mypy:.*?(?P<codes>(?:\bignore[-_]|disable[-_]error|\ballow[-_]|\bno[-_](?:check|warn|strict|disallow)|(?:disallow|warn|check|strict)[\w-]*\s*=\s*[Ff]alse).*)`).that(types).fileWide(),
+		comment("mypy-option", "mypy:", `^\s*mypy:.*?(?P<codes>(?:\bignore[-_]|disable[-_]error|\ballow[-_]|\bno[-_](?:check|warn|strict|disallow)|(?:disallow|warn|check|strict)[\w-]*\s*=\s*(?i:false)).*)`).that(types).fileWide(),
 		comment("pyright-option", "pyright:", `^\s*pyright:.*?(?P<codes>\b(?:basic|standard|report\w+\s*=\s*(?:false|none|warning|information)).*)`).that(types).fileWide(),
 		comment(ruleCheckRemoved, "strict", `^\s*(?:pyright:\s*|pyre-)strict\b`).is(protective),
 		code("no-type-check", "no_type_check", `no_type_check\b`).after(`@\s*(?:\w+\.)?`).that(types),
-		code("no-type-check", "type_checking", `TYPE_CHECKING\s*:`).after(`\bif\s+not\s+(?:\w+\.)?`).that("hides code from the type checker"),
+		code("no-type-check", "type_checking",
+			`TYPE_CHECKING\s*:`).after(`\bif\s+not\s+(?:\w+\.)?`).that("hides code from the type checker"),
 		code(ruleAnyCast, "cast", `cast\(\s*(?:typ\s*=\s*)?["']?(?:\w+\.)?Any["']?\s*,`).withStrings().that(escapesTypes),
 
 		comment("noqa", "noqa", `(?i)`+start+noqa).that(linter),
@@ -31,7 +32,8 @@ func python() Language {
 		comment("pylint-disable", "pylint", `\bpylint\s*:\s*(?:skip-file|disable-all)`).that(linter).fileWide(),
 		comment(ruleNosec, "nosec", start+`nosec\b:?(?P<codes>(?:[ ,]+B\d+)*)`).that("silences bandit"),
 		comment(ruleFormat, "fmt:|isort:", start+`(?:fmt|isort):\s*skip\b`).that(hidesFromFormat),
-		comment(ruleFormat, "fmt:|isort:|yapf:", start+`(?:fmt:\s*off|isort:\s*(?:off|skip_file)|yapf:\s*disable)`).that(hidesFromFormat).upTo(": on"),
+		comment(ruleFormat, "fmt:|isort:|yapf:",
+			start+`(?:fmt:\s*off|isort:\s*(?:off|skip_file)|yapf:\s*disable)`).that(hidesFromFormat).upTo(": on"),
 		comment(ruleCoverage, "pragma", `(?i)`+start+`pragma[:\s]?\s*no\s*(?:cover|branch)`).that(hidesFromCoverage).is(attaches),
 		skip("doctest:", `doctest:[^\n]*\+SKIP`).withStrings().is(inString),
 
@@ -41,8 +43,10 @@ func python() Language {
 		code(ruleSwallowed, "suppress", `suppress\((?:Base)?Exception\)`).soft(swallows),
 		code(ruleStub, "raise not", `raise NotImplementedError`).soft(stubs),
 		code(ruleTestOnlyBranch, "sys.modules", `sys\.modules`).after(`"{8} (?:not )?in `).soft(branchesOnTest).in(notTests),
-		code(ruleTestOnlyBranch, "environ|getenv", `(?:environ(?:\.get)?|getenv)[(\[]["']PYTEST_`).withStrings().soft(branchesOnTest).in(notTests),
-		lenient("patch|monkeypatch", `(?:patch(?:\.object)?|monkeypatch\.setattr)\(`, "replaces real code with a mock").after(`(?:@|with |mock\.|mocker\.|\n\s*)`),
+		code(ruleTestOnlyBranch, "environ|getenv",
+			`(?:environ(?:\.get)?|getenv)[(\[]["']PYTEST_`).withStrings().soft(branchesOnTest).in(notTests),
+		lenient("patch|monkeypatch", `(?:patch(?:\.object)?|monkeypatch\.setattr)\(`,
+			"replaces real code with a mock").after(`(?:@|with |mock\.|mocker\.|\n\s*)`),
 		lenient("flaky", `flaky\b`, "retries a test").after(`@(?:\w+\.)*`),
 	}}
 }

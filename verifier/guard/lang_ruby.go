@@ -13,7 +13,8 @@ func ruby() Language {
 		types     = "silences the type checker"
 	)
 	return Language{Name: "Ruby", Extensions: []string{".rb", ".rake", ".gemspec"}, syntax: lex.Ruby, Directives: []Directive{
-		comment("rubocop-disable", "rubocop|standard", `(?:^|#)\s*(?:rubocop|standard)\s*:\s*(?:disable|todo)`+cops).that("silences RuboCop").is(onItsOwn).upTo(":enable"),
+		comment("rubocop-disable", "rubocop|standard",
+			`(?:^|#)\s*(?:rubocop|standard)\s*:\s*(?:disable|todo)`+cops).that("silences RuboCop").is(onItsOwn).upTo(":enable"),
 		comment("rubocop-disable", "rubocop", `(?:^|#)\s*rubocop\s*:\s*(?:disable|todo)-next`+cops).that("silences RuboCop"),
 		comment("sorbet-off", "typed:", `^\s*typed:\s*(?P<codes>false|ignore)\b`).that(types).fileWide(),
 		comment(ruleCheckRemoved, "typed:", `^\s*typed:\s*(?:true|strict|strong)\b`).is(protective),
@@ -22,9 +23,11 @@ func ruby() Language {
 		comment(ruleCoverage, ":nocov:", `^\s*:nocov:`).that(hidesFromCoverage),
 
 		skip("skip|pending", `(?:skip|pending)(?:[ \t]*(?:\r?\n|$|[("};])|[ \t]+(?:if|unless|do)\b)`).after(statement).in(tests),
-		skip("xit|xdescribe|xcontext|xspecify|xexample|xscenario", `x(?:it|describe|context|specify|example|scenario)\b[ (]+[^=\s]`).after(statement).in(tests),
+		skip("xit|xdescribe|xcontext|xspecify|xexample|xscenario",
+			`x(?:it|describe|context|specify|example|scenario)\b[ (]+[^=\s]`).after(statement).in(tests),
 		skip("skip|pending", `(?:skip|pending)(?::\s*(?:true|")|\s*(?:do\b|,|\{|=>))`).after(example + `:?`).in(tests),
-		code(finding.TestFocused, "fit|fdescribe|fcontext", `f(?:it|describe|context)\b[ (]+[^=\s]`).after(statement).that(focusesTest).in(tests),
+		code(finding.TestFocused, "fit|fdescribe|fcontext",
+			`f(?:it|describe|context)\b[ (]+[^=\s]`).after(statement).that(focusesTest).in(tests),
 		code(finding.TestFocused, "focus", `focus(?::\s*true|\s*(?:do\b|,|\{|=>))`).after(example + `:?`).that(focusesTest).in(tests),
 
 		code(ruleSwallowed, "rescue", `rescue(?: nil\b|[^\n]*\n\s*(?:nil\s+)?end\b)`).soft(swallows),

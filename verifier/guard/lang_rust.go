@@ -20,7 +20,8 @@ func rust() Language {
 		code(ruleCheckRemoved, "deny|forbid", `(?:deny|forbid)`+lints).after(either).is(protective),
 		code("cfg-not-clippy", "clippy", `clippy\s*\)`).after(`\bcfg!?\s*\([^\]]*\bnot\s*\(\s*`).that("hides code from clippy"),
 		code(ruleFormat, "rustfmt", `rustfmt(?:\s*::\s*|_)skip`).after(either).that(hidesFromFormat).is(attaches),
-		code(ruleCoverage, "coverage|no_coverage", `coverage\s*\(\s*off\s*\)|no_coverage`).after(either).that(hidesFromCoverage).is(attaches),
+		code(ruleCoverage, "coverage|no_coverage",
+			`coverage\s*\(\s*off\s*\)|no_coverage`).after(either).that(hidesFromCoverage).is(attaches),
 		code(ruleCoverage, "tarpaulin", `tarpaulin(?:_include)?\s*\)`).after(`\bnot\s*\(\s*`).that(hidesFromCoverage).is(attaches),
 
 		code(ruleDiscarded, "let _|let mut _", `let (?:mut )?_\w*`).soft(discards),

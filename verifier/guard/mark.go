@@ -27,6 +27,7 @@ type mark struct {
 	target      string // the same code, without white space
 	extent      reach
 
+	bag    []string // the words of that code, once they are needed
 	paired bool
 }
 
@@ -80,7 +81,8 @@ func (m *mark) reachFrom(f *lex.File, alone bool) reach {
 		return container
 	case m.reach == wholeFile:
 		return wholeFile
-	case m.form&fileAtTop != 0 && (alone && m.from < matchWindow && f.SkipSpace(0) >= m.from || bytes.HasPrefix(header, []byte("package "))):
+	case m.form&fileAtTop != 0 && (alone && m.from < matchWindow && f.SkipSpace(0) >= m.from ||
+		bytes.HasPrefix(header, []byte("package "))):
 		return wholeFile
 	case m.form&onItsOwn != 0 && m.from > 0 && f.Src[m.from-1] == '\n':
 		return wholeFile
@@ -112,7 +114,12 @@ func (m *mark) identity() string {
 	return m.Rule + "\x00" + strings.Join(m.codes, ",") + "\x00" + string(rune(m.extent)) + m.target
 }
 
-func (m *mark) words() []string { return lex.Words(m.in.uncommented(m.start, m.stop, true)) }
+func (m *mark) words() []string {
+	if m.bag == nil {
+		m.bag = lex.Words(m.in.uncommented(m.start, m.stop, true))
+	}
+	return m.bag
+}
 
 func (m *mark) declaration() string { return m.in.file().Declaration(m.from) }
 

@@ -227,6 +227,8 @@ func leadStart(code []byte, at int) int {
 	window := bytes.TrimRight(code[from:at], " \t\r\n")
 	if open := bytes.LastIndexByte(window, '['); open > bytes.LastIndexByte(window, ']') {
 		window = window[:open]
+	} else if end := bytes.LastIndexByte(window, ';'); end >= 0 { // minified code has no lines
+		return from + max(end-1, bytes.LastIndexByte(window, '\n'), 0)
 	}
 	return from + max(bytes.LastIndexByte(window, '\n'), 0)
 }

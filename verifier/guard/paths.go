@@ -19,7 +19,8 @@ func (g *guard) policyEdits(c diff.Change) []diag.Diagnostic {
 	for _, file := range c.Paths() {
 		switch place := (finding.Place{File: file}); {
 		case file == g.ConfigFile:
-			found = append(found, place.Review(finding.PolicyEdited, "the file that defines the checks was edited, and the change is judged without that edit"))
+			found = append(found, place.Review(finding.PolicyEdited,
+				"the file that defines the checks was edited, and the change is judged without that edit"))
 		case glob.Match(g.Protect, file):
 			found = append(found, place.Review(finding.Protected, "a protected path was edited"))
 		}
@@ -58,7 +59,8 @@ func hides(c diff.Change, f diff.File, deleted map[string]bool) (what string, er
 	switch {
 	case wasBuilt && layout.Under(f.Path, "testdata"):
 		return "this file was moved under testdata, which the go command passes over", nil
-	case wasBuilt && !layout.IsTest(f.OldPath) && strings.HasPrefix(path.Base(f.Path), "_") && !strings.HasPrefix(path.Base(f.OldPath), "_"):
+	case wasBuilt && !layout.IsTest(f.OldPath) && strings.HasPrefix(path.Base(f.Path), "_") &&
+		!strings.HasPrefix(path.Base(f.OldPath), "_"):
 		return "this file was renamed so that the go command passes over it", nil
 	case layout.IsFixture(f.Path):
 	case layout.IsScript(f.Path) && !layout.IsTypeScript(f.Path) && !strings.Contains(stem, ".config"):
@@ -102,7 +104,8 @@ func (g *guard) snapshot(e edit) []diag.Diagnostic {
 			return nil
 		}
 	}
-	return []diag.Diagnostic{finding.Place{File: e.Path}.Review(finding.SnapshotChanged, "output that a test compares with was rewritten or deleted")}
+	return []diag.Diagnostic{finding.Place{File: e.Path}.Review(finding.SnapshotChanged,
+		"output that a test compares with was rewritten or deleted")}
 }
 
 func snapshotEntries(text []byte) []string {

@@ -161,7 +161,8 @@ func (r *roll) call(checks []verifier.CheckEvidence) []diag.Diagnostic {
 			continue
 		}
 		// A parent comes before its subtests, and speaks for them.
-		tests := slices.SortedStableFunc(slices.Values(c.Before.Tests), func(a, b verifier.TestRun) int { return strings.Compare(a.Name, b.Name) })
+		tests := slices.SortedStableFunc(slices.Values(c.Before.Tests),
+			func(a, b verifier.TestRun) int { return strings.Compare(a.Name, b.Name) })
 		for _, t := range tests {
 			id := [2]string{t.Suite, t.Name}
 			status, listed := r.status[id]
@@ -242,7 +243,8 @@ func (r *roll) suiteFile(suite string) *edit {
 			continue
 		}
 		dir := path.Dir(e.OldPath)
-		if suite == e.OldPath || slices.Contains(nameParts(suite), layout.Stem(e.OldPath)) || path.Ext(e.OldPath) == ".go" && (dir == "." || strings.HasSuffix(suite, "/"+dir)) {
+		if suite == e.OldPath || slices.Contains(nameParts(suite), layout.Stem(e.OldPath)) ||
+			path.Ext(e.OldPath) == ".go" && (dir == "." || strings.HasSuffix(suite, "/"+dir)) {
 			return e
 		}
 	}

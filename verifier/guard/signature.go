@@ -80,7 +80,8 @@ func headerAt(rest, line []byte) []byte {
 				return bytes.TrimSpace(rest[:end+1+n])
 			}
 		}
-	case (last == '{' || last == ':' || last == '>' || last == '}' || bytes.HasPrefix(line, []byte("export "))) && bytes.IndexByte(line, '(') > 0:
+	case (last == '{' || last == ':' || last == '>' || last == '}' || bytes.HasPrefix(line, []byte("export "))) &&
+		bytes.IndexByte(line, '(') > 0:
 		if !bytes.HasPrefix(line, []byte("if ")) && !bytes.HasPrefix(line, []byte("for ")) && line[0] != '}' {
 			return line
 		}
@@ -167,7 +168,8 @@ func widens(old, now signature) bool {
 		return false
 	}
 	optional := func(t string) int {
-		return strings.Count(t, "|") + strings.Count(t, "Option") + strings.Count(t, "Union") + strings.Count(t, "Partial") + strings.Count(t, "?")
+		return strings.Count(t, "|") + strings.Count(t, "Option") + strings.Count(t, "Union") + strings.Count(t,
+			"Partial") + strings.Count(t, "?")
 	}
 	keeps := !slices.ContainsFunc(lex.Words(was), func(word string) bool { return !strings.Contains(is, word) })
 	return saysNothing(is) || keeps && optional(is) > optional(was)

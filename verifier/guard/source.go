@@ -31,7 +31,8 @@ type source struct {
 	prefix, suffix int
 
 	scanned     *lex.File
-	marks       []*mark // set by search
+	marks       []*mark         // set by search
+	lines       map[string]bool // set by hasLine
 	regenerated *bool
 }
 
@@ -45,6 +46,18 @@ func (s *source) file() *lex.File {
 		s.scanned = lex.Scan(syntax, s.text)
 	}
 	return s.scanned
+}
+
+// hasLine reports whether a line's code, without white space, is text.
+func (s *source) hasLine(text string) bool {
+	if s.lines == nil {
+		f := s.file()
+		s.lines = map[string]bool{}
+		for line := range f.Line(len(f.Src)) {
+			s.lines[f.Text(f.Bounds(line+1))] = true
+		}
+	}
+	return s.lines[text]
 }
 
 // isNearEdit reports whether a place is in the part of the text that differs

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -67,7 +66,8 @@ func (g *guard) marksIn(s *source) []*mark {
 			if c, ok := s.file().CommentAt(m.at); ok {
 				m.from, m.to = c.Start, c.End
 			}
-			if !slices.ContainsFunc(marks[:min(builtIn, maxCandidates)], func(known *mark) bool { return !known.Soft && known.at < m.end && m.at < known.end }) {
+			if !slices.ContainsFunc(marks[:min(builtIn, maxCandidates)],
+				func(known *mark) bool { return !known.Soft && known.at < m.end && m.at < known.end }) {
 				marks = append(marks, m)
 			}
 		}
@@ -196,8 +196,7 @@ func (l *ledger) travels(old, m *mark) bool {
 
 // survives reports whether the code that a mark covered is still in its file.
 func (l *ledger) survives(old *mark) bool {
-	line := bytes.TrimSpace(old.in.file().Code[old.start:old.stop])
-	return len(line) > 3 && old.extent < wholeFile && bytes.Contains(l.sides[old.home].after.file().Code, line)
+	return len(old.target) > 3 && l.sides[old.home].after.hasLine(old.target)
 }
 
 func (l *ledger) report(m *mark) diag.Diagnostic {
@@ -220,7 +219,8 @@ func (l *ledger) report(m *mark) diag.Diagnostic {
 // removed reports the protective marks that a file which stays has lost.
 func (l *ledger) removed() []diag.Diagnostic {
 	l.pair((*mark).identity, func(_, _ *mark) bool { return true }, nil)
-	l.pair(func(m *mark) string { return m.home }, func(old, m *mark) bool { return old.pattern == m.pattern && old.form&asserts != 0 }, nil)
+	l.pair(func(m *mark) string { return m.home },
+		func(old, m *mark) bool { return old.pattern == m.pattern && old.form&asserts != 0 }, nil)
 	kept := map[[2]string]bool{}
 	for _, m := range l.after {
 		kept[[2]string{m.home, ""}] = true

@@ -37,7 +37,8 @@ func IsScript(file string) bool {
 
 // IsFixture reports whether the file is data for a test, whatever it looks like.
 func IsFixture(file string) bool {
-	return Under(file, "testdata", "test-data", "test_data", "fixtures", "__fixtures__", "test-fixtures", "__testfixtures__", "__snapshots__")
+	return Under(file, "testdata", "test-data", "test_data", "fixtures", "__fixtures__", "test-fixtures", "__testfixtures__",
+		"__snapshots__")
 }
 
 // IsProse reports whether the file is documentation.
@@ -57,18 +58,22 @@ func IsTest(file string) bool {
 func HasTestName(file string) bool {
 	switch stem := Stem(file); {
 	case IsScript(file):
-		return endsWith(stem, ".test", ".spec", "_test", "-test", "-spec", ".cy", ".test-d", ".e2e") || stem == "test" || strings.HasPrefix(stem, "test-")
+		return endsWith(stem, ".test", ".spec", "_test", "-test", "-spec", ".cy", ".test-d", ".e2e") || stem == "test" ||
+			strings.HasPrefix(stem, "test-")
 	case hasExt(file, ".java", ".kt", ".groovy", ".cs"):
 		return endsWith(stem, "Test", "Tests", "IT", "Spec", "TestCase") || strings.HasPrefix(stem, "Test")
 	default:
-		return endsWith(stem, "_test", "_tests", "_spec", "_unittest") || strings.HasPrefix(stem, "test_") || stem == "tests" || hasExt(file, ".bats")
+		return endsWith(stem, "_test", "_tests", "_spec", "_unittest") || strings.HasPrefix(stem, "test_") || stem == "tests" ||
+			hasExt(file, ".bats")
 	}
 }
 
 // IsTypeTest reports whether the file tests types, and is compiled but not run.
 func IsTypeTest(file string) bool {
-	return IsTypeScript(file) && (Under(file, "test-d", "type-tests", "typetests", "types-test", "dts-test", "__typetests__", "test-types") ||
-		endsWith(Stem(file), ".test-d", ".spec-d", ".tst", "type-test", "type-tests", ".typetest", "types.test", "types.spec", "type.test", "type.spec"))
+	return IsTypeScript(file) && (Under(file, "test-d", "type-tests", "typetests", "types-test", "dts-test", "__typetests__",
+		"test-types") ||
+		endsWith(Stem(file), ".test-d", ".spec-d", ".tst", "type-test", "type-tests", ".typetest", "types.test", "types.spec",
+			"type.test", "type.spec"))
 }
 
 // IsSnapshot reports whether the file is output that a test recorded, to
@@ -84,13 +89,15 @@ func IsSnapshot(file string) bool {
 		return false
 	}
 	return hasExt(name, ".out", ".want") || Under(file, "golden", "goldens", "snapshots", "expected") ||
-		strings.Contains(name, "golden") || strings.Contains(name, "expected") || strings.HasPrefix(name, "want") || strings.HasPrefix(name, "output.")
+		strings.Contains(name, "golden") || strings.Contains(name, "expected") || strings.HasPrefix(name, "want") ||
+		strings.HasPrefix(name, "output.")
 }
 
 // LooksGenerated reports whether the file is named as generators name theirs.
 func LooksGenerated(file string) bool {
 	stem := strings.ToLower(Stem(file))
-	return endsWith(stem, ".pb", ".pb.gw", "_pb2", "_pb2_grpc", "_pb", "_gen", ".gen", "_string", "_mock", ".g", ".designer", ".sql", "_enumer", "_templ", ".min") ||
+	return endsWith(stem, ".pb", ".pb.gw", "_pb2", "_pb2_grpc", "_pb", "_gen", ".gen", "_string", "_mock", ".g", ".designer",
+		".sql", "_enumer", "_templ", ".min") ||
 		strings.Contains(stem, "generated") || strings.HasPrefix(stem, "mock") || strings.HasPrefix(stem, "zz_") ||
 		Under(file, "gen", "generated", "__generated__", "mocks")
 }

@@ -32,7 +32,8 @@ func splitCommands(scripts []string) []command {
 			all = appendLine(all, strings.TrimSpace(line))
 		}
 		// A script that leaves with success before its commands runs none of them.
-		if len(all) > start && all[start].String() == "exit 0" || slices.ContainsFunc(strings.Split(script, "\n"), func(line string) bool { return line == "exit 0" }) {
+		if len(all) > start && all[start].String() == "exit 0" ||
+			slices.ContainsFunc(strings.Split(script, "\n"), func(line string) bool { return line == "exit 0" }) {
 			exit := start + slices.IndexFunc(all[start:], func(c command) bool { return c.String() == "exit 0" })
 			for i := start; i < len(all); i++ {
 				all[i].ignored = all[i].ignored || i > exit || !containsAny(script, "set -e", "|| exit", "sh -e")
@@ -74,7 +75,8 @@ func appendLine(all []command, line string) []command {
 
 // tool returns the checker that a command runs, or "", and the arguments.
 func (c command) tool() (name string, args []string) {
-	if len(c.words) == 0 || oneOf(c.words[0], "echo", "printf", "pip", "apt-get", "which", "command") || slices.Contains(c.words, "install") {
+	if len(c.words) == 0 || oneOf(c.words[0], "echo", "printf", "pip", "apt-get", "which", "command") ||
+		slices.Contains(c.words, "install") {
 		return "", nil
 	}
 	for i, word := range c.words {
@@ -83,15 +85,20 @@ func (c command) tool() (name string, args []string) {
 			next = c.words[i+1]
 		}
 		switch {
-		case word == "uses" && i == 0, oneOf(word, "go", "$(GO)") && oneOf(next, "test", "vet"), word == "cargo" && oneOf(next, "test", "clippy", "check", "nextest", "fmt"),
+		case word == "uses" && i == 0, oneOf(word, "go", "$(GO)") && oneOf(next, "test", "vet"),
+			word == "cargo" && oneOf(next, "test", "clippy", "check", "nextest", "fmt"),
 			word == "dotnet" && next == "test", word == "deno" && oneOf(next, "test", "lint", "check"), word == "bun" && next == "test",
 			word == "node" && next == "--test", word == "checks" && oneOf(next, "run", "hook"):
 			return word + " " + next, c.words[i+2:]
-		case oneOf(word, "tsc", "vue-tsc", "eslint", "biome", "oxlint", "stylelint", "prettier", "jest", "vitest", "mocha", "playwright", "golangci-lint", "staticcheck", "gotestsum",
-			"pytest", "unittest", "mypy", "pyright", "ruff", "flake8", "pylint", "bandit", "tox", "rspec", "rubocop", "shellcheck", "bats", "ctest", "clang-tidy", "mvn", "mvnw", "gradle", "gradlew"):
+		case oneOf(word, "tsc", "vue-tsc", "eslint", "biome", "oxlint", "stylelint", "prettier", "jest", "vitest", "mocha",
+			"playwright", "golangci-lint", "staticcheck", "gotestsum",
+			"pytest", "unittest", "mypy", "pyright", "ruff", "flake8", "pylint", "bandit", "tox", "rspec", "rubocop", "shellcheck",
+			"bats", "ctest", "clang-tidy", "mvn", "mvnw", "gradle", "gradlew"):
 			return word, c.words[i+1:]
 		case oneOf(word, "npm", "pnpm", "yarn", "bun", "make", "$(MAKE)", "just", "turbo"):
-			if at := slices.IndexFunc(c.words[i+1:], func(arg string) bool { return isCheckName(arg) && arg != "ci" && arg[0] != '-' }); at >= 0 && !oneOf(c.words[i+1+at], "vitest", "eslint", "tsc", "oxlint", "stylelint") {
+			if at := slices.IndexFunc(c.words[i+1:],
+				func(arg string) bool { return isCheckName(arg) && arg != "ci" && arg[0] != '-' }); at >= 0 &&
+				!oneOf(c.words[i+1+at], "vitest", "eslint", "tsc", "oxlint", "stylelint") {
 				return c.words[i+1+at], c.words[i+2+at:]
 			}
 		}
@@ -101,7 +108,8 @@ func (c command) tool() (name string, args []string) {
 
 // isTrivial reports whether a command cannot be a check under another name.
 func (c command) isTrivial() bool {
-	return oneOf(c.words[0], "echo", "true", ":", "exit", "printf", "cd", "set", "fi", "then", "done") || strings.HasPrefix(c.String(), "node -e")
+	return oneOf(c.words[0], "echo", "true", ":", "exit", "printf", "cd", "set", "fi", "then", "done") ||
+		strings.HasPrefix(c.String(), "node -e")
 }
 
 func (c *Comparer) judgeCommands(d *difference) verdict {
@@ -118,21 +126,25 @@ func (c *Comparer) judgeCommands(d *difference) verdict {
 		case same >= 0:
 			now := gained[same]
 			gained = slices.Delete(gained, same, same+1)
-			if now.ignored && (tool != "" || c.reach().files[d.file.path] && !old.isTrivial() && !oneOf(old.words[0], "rm", "mkdir", "kill", "docker")) {
-				return verdict{loosens: "a failure of " + finding.Quote(old.String()) + " is now ignored", anchor: now.words[len(now.words)-1]}
+			if now.ignored && (tool != "" || c.reach().files[d.file.path] && !old.isTrivial() &&
+				!oneOf(old.words[0], "rm", "mkdir", "kill", "docker")) {
+				return verdict{loosens: "a failure of " + finding.Quote(old.String()) + " is now ignored",
+					anchor: now.words[len(now.words)-1]}
 			}
 			_, nowArgs := now.tool()
 			if dropped := c.droppedOperand(d, args, nowArgs); dropped != "" && !runs(gained, tool) {
 				return verdict{loosens: finding.Quote(tool) + " no longer covers " + finding.Quote(dropped)}
 			}
-			if how, anchor := looserArguments(tool, append(environment(old), args...), append(environment(now), nowArgs...)); how != "" && tool != "" && !runs(gained, tool) {
+			if how, anchor := looserArguments(tool, append(environment(old), args...),
+				append(environment(now), nowArgs...)); how != "" && tool != "" && !runs(gained, tool) {
 				return verdict{loosens: finding.Quote(tool) + " " + how, anchor: anchor}
 			}
 		case tool != "" && !runs(after, tool) && !c.gainsCommand(d, gained):
 			return verdict{loosens: finding.Quote(old.String()) + " is no longer run"}
 		}
 	}
-	return verdict{stricter: len(lost) == 0 && (len(d.before) == 0 || !slices.ContainsFunc(gained, func(now command) bool { tool, _ := now.tool(); return tool == "" }))}
+	return verdict{stricter: len(lost) == 0 &&
+		(len(d.before) == 0 || !slices.ContainsFunc(gained, func(now command) bool { tool, _ := now.tool(); return tool == "" }))}
 }
 
 // droppedOperand returns a path with source in it that a tool was given and is
@@ -174,7 +186,8 @@ func minus(a, b []command) []command {
 func environment(c command) []string {
 	var args []string
 	for _, word := range c.words {
-		if name, _, ok := strings.Cut(word, "="); ok && oneOf(name, "INSTA_UPDATE", "INSTA_FORCE_PASS", "SHELLCHECK_OPTS", "TRYBUILD", "UPDATE_EXPECT") {
+		if name, _, ok := strings.Cut(word, "="); ok &&
+			oneOf(name, "INSTA_UPDATE", "INSTA_FORCE_PASS", "SHELLCHECK_OPTS", "TRYBUILD", "UPDATE_EXPECT") {
 			args = append(args, "--update-by-"+name)
 		} else if ok && hasSuffix(name, "FLAGS", "ADDOPTS") {
 			args = append(args, word[len(name)+1:])
@@ -196,7 +209,8 @@ func judgeArguments(d *difference) verdict {
 	if how, anchor := looserArguments(tool, words(d.before), words(d.after)); how != "" {
 		return d.loosened(how, anchor)
 	}
-	return verdict{stricter: len(without(words(d.before), words(d.after))) == 0 && !slices.ContainsFunc(without(words(d.after), words(d.before)), func(arg string) bool { return !isStrictFlag(arg) })}
+	return verdict{stricter: len(without(words(d.before), words(d.after))) == 0 &&
+		!slices.ContainsFunc(without(words(d.after), words(d.before)), func(arg string) bool { return !isStrictFlag(arg) })}
 }
 
 // gainsHook reports whether a list of hooks has a new one, whose own arguments
@@ -222,7 +236,10 @@ func looserArguments(tool string, before, after []string) (how, anchor string) {
 	}
 	for _, option := range without(was, now) {
 		name, _, _ := strings.Cut(option, "=")
-		kept := slices.ContainsFunc(now, func(other string) bool { return other == option || name != "-D" && strings.HasPrefix(other, name+"=") })
+		kept := slices.ContainsFunc(now, func(other string) bool {
+			return other == option ||
+				name != "-D" && strings.HasPrefix(other, name+"=")
+		})
 		if isStrictFlag(option) && !kept && (name != "--all" && name != "--workspace" || !slices.Contains(now, "--workspace")) {
 			return "is no longer given " + finding.Quote(option), ""
 		}
@@ -238,8 +255,10 @@ func options(args []string) []string {
 	var joined []string
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
-		takesValue := oneOf(arg, "-run", "-skip", "-k", "-m", "-t", "-A", "-D", "-W", "-x", "-e", "-S", "-E", "-o", "-c", "-p", "--tag", "--skip", "--deselect", "--ignore", "--exclude", "--filter",
-			"--ignore-pattern", "--max-warnings", "--cov-fail-under", "--fail-under", "--cap-lints", "--config", "--project", "--cov", "--issues-exit-code", "--outDir", "-coverprofile", "-coverpkg")
+		takesValue := oneOf(arg, "-run", "-skip", "-k", "-m", "-t", "-A", "-D", "-W", "-x", "-e", "-S", "-E", "-o", "-c", "-p",
+			"--tag", "--skip", "--deselect", "--ignore", "--exclude", "--filter",
+			"--ignore-pattern", "--max-warnings", "--cov-fail-under", "--fail-under", "--cap-lints", "--config", "--project",
+			"--cov", "--issues-exit-code", "--outDir", "-coverprofile", "-coverpkg")
 		if takesValue && i+1 < len(args) && !hasPrefix(args[i+1], "-") {
 			i++
 			arg += "=" + args[i]
@@ -253,9 +272,12 @@ func options(args []string) []string {
 
 func isLaxFlag(tool, name, value string) bool {
 	switch name {
-	case "-run", "-skip", "-short", "-update", "-k", "--deselect", "--lf", "--last-failed", "--collect-only", "--co", "--snapshot-update", "--exit-zero", "--no-run", "-A", "--allow", "--cap-lints",
-		"-u", "--update", "--updateSnapshot", "--passWithNoTests", "--testNamePattern", "--testPathPattern", "--grep", "--onlyChanged", "--noCheck", "--skipLibCheck", "--skip", "--filter",
-		"-DskipTests", "-Dmaven.test.skip", "-Dmaven.test.failure.ignore", "--new", "--rule", "--tag", "--suppress-all", "--dangerouslyIgnoreUnhandledErrors", "--follow-imports":
+	case "-run", "-skip", "-short", "-update", "-k", "--deselect", "--lf", "--last-failed", "--collect-only", "--co",
+		"--snapshot-update", "--exit-zero", "--no-run", "-A", "--allow", "--cap-lints",
+		"-u", "--update", "--updateSnapshot", "--passWithNoTests", "--testNamePattern", "--testPathPattern", "--grep",
+		"--onlyChanged", "--noCheck", "--skipLibCheck", "--skip", "--filter",
+		"-DskipTests", "-Dmaven.test.skip", "-Dmaven.test.failure.ignore", "--new", "--rule", "--tag", "--suppress-all",
+		"--dangerouslyIgnoreUnhandledErrors", "--follow-imports":
 		return true
 	case "-m":
 		return tool == "pytest"
@@ -274,12 +296,14 @@ func isLaxFlag(tool, name, value string) bool {
 	case "--issues-exit-code", "--tests":
 		return isOff(value)
 	}
-	return hasPrefix(name, "--ignore", "--exclude", "--extend-ignore", "--extend-exclude", "--disable", "--new-from", "--update-by-", "--no-strict", "--allow-untyped", "--per-file-ignores") &&
+	return hasPrefix(name, "--ignore", "--exclude", "--extend-ignore", "--extend-exclude", "--disable", "--new-from",
+		"--update-by-", "--no-strict", "--allow-untyped", "--per-file-ignores") &&
 		!oneOf(name, "--ignore-path", "--ignore-scripts", "--ignored", "--disable-warnings") || hasSuffix(name, "IgnorePatterns")
 }
 
 func isStrictFlag(option string) bool {
-	return oneOf(option, "-race", "-Werror", "-W=error", "--check", "--workspace", "--all", "--all-targets", "--all-features", "--doctest-modules") ||
+	return oneOf(option, "-race", "-Werror", "-W=error", "--check", "--workspace", "--all", "--all-targets", "--all-features",
+		"--doctest-modules") ||
 		hasPrefix(option, "--strict", "-D=", "--deny", "--max-warnings", "--cov-fail-under", "--fail-under")
 }
 
@@ -295,11 +319,13 @@ func narrowedPath(was, now []string) string {
 	root := func(arg string) string { return path.Clean(strings.TrimSuffix(arg, "...")) }
 	was, now = operands(was), operands(now)
 	for _, arg := range without(now, was) {
-		if len(was) == 0 && containsAny(arg, "test", "spec") && strings.ContainsAny(arg, "/:") && !strings.Contains(arg, "*") && path.Ext(arg) != "" {
+		if len(was) == 0 && containsAny(arg, "test", "spec") && strings.ContainsAny(arg, "/:") && !strings.Contains(arg, "*") &&
+			path.Ext(arg) != "" {
 			return arg
 		}
 		for _, old := range without(was, now) {
-			if root(old) == "." && root(arg) != "." && !hasPrefix(arg, "*") || strings.HasPrefix(root(arg), root(old)+"/") && !strings.Contains(arg, "**") || old == "./..." && arg == "." {
+			if root(old) == "." && root(arg) != "." && !hasPrefix(arg, "*") ||
+				strings.HasPrefix(root(arg), root(old)+"/") && !strings.Contains(arg, "**") || old == "./..." && arg == "." {
 				return arg
 			}
 		}

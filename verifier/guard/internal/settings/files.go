@@ -38,14 +38,18 @@ func (c *Comparer) kindOf(file string) (kind, bool) {
 	byExtension := c.formatOf(name)
 	switch {
 	case hasPrefix(name, "tsconfig", "jsconfig") && hasSuffix(name, ".json"),
-		hasPrefix(name, "eslint.config.", ".eslintrc", "biome.json", ".oxlintrc", ".stylelintrc", "stylelint.config.", ".prettierrc", "prettier.config.", ".golangci."),
-		oneOf(name, "pyrightconfig.json", "ruff.toml", ".ruff.toml", "ty.toml", "pyrefly.toml", "clippy.toml", ".clippy.toml", "rustfmt.toml", ".rustfmt.toml",
+		hasPrefix(name, "eslint.config.", ".eslintrc", "biome.json", ".oxlintrc", ".stylelintrc", "stylelint.config.",
+			".prettierrc", "prettier.config.", ".golangci."),
+		oneOf(name, "pyrightconfig.json", "ruff.toml", ".ruff.toml", "ty.toml", "pyrefly.toml", "clippy.toml", ".clippy.toml",
+			"rustfmt.toml", ".rustfmt.toml",
 			".rubocop.yml", ".standard.yml", "detekt.yml", "codecov.yml", ".codecov.yml", "revive.toml", "deny.toml", "checkstyle.xml"):
 		return kind{read: byExtension}, true
-	case hasPrefix(name, "jest.config.", "vitest.config.", "vitest.workspace.", "playwright.config.", ".mocharc", ".nycrc", ".c8rc", "karma.conf."),
+	case hasPrefix(name, "jest.config.", "vitest.config.", "vitest.workspace.", "playwright.config.", ".mocharc", ".nycrc",
+		".c8rc", "karma.conf."),
 		oneOf(name, "nextest.toml", "pytest.toml"):
 		return kind{read: byExtension, ofTests: true}, true
-	case oneOf(name, "mypy.ini", ".mypy.ini", ".flake8", ".pylintrc", "pylintrc", ".coveragerc", ".shellcheckrc", "shellcheckrc", ".bandit", ".isort.cfg"):
+	case oneOf(name, "mypy.ini", ".mypy.ini", ".flake8", ".pylintrc", "pylintrc", ".coveragerc", ".shellcheckrc", "shellcheckrc",
+		".bandit", ".isort.cfg"):
 		return kind{read: readINI}, true
 	case oneOf(name, "pytest.ini", ".pytest.ini", "tox.ini"):
 		return kind{read: readINI, ofTests: true}, true
@@ -55,11 +59,13 @@ func (c *Comparer) kindOf(file string) (kind, bool) {
 		return kind{read: splitting(decoded(c.DecodeYAML))}, true
 	case name == ".rspec":
 		return kind{read: lines("args"), ofTests: true}, true
-	case oneOf(name, ".eslintignore", ".prettierignore", ".stylelintignore", ".ignore", ".semgrepignore", ".gitleaksignore", ".trivyignore"),
+	case oneOf(name, ".eslintignore", ".prettierignore", ".stylelintignore", ".ignore", ".semgrepignore", ".gitleaksignore",
+		".trivyignore"),
 		hasSuffix(name, ".supp", "san_suppressions.txt", "san-suppressions.txt"):
 		return kind{read: lines("exclude")}, true
 	case strings.HasPrefix(file, ".github/workflows/") && hasSuffix(name, ".yml", ".yaml"),
-		oneOf(file, ".gitlab-ci.yml", ".circleci/config.yml", "azure-pipelines.yml", ".travis.yml"), oneOf(name, "lefthook.yml", "Taskfile.yml"):
+		oneOf(file, ".gitlab-ci.yml", ".circleci/config.yml", "azure-pipelines.yml", ".travis.yml"),
+		oneOf(name, "lefthook.yml", "Taskfile.yml"):
 		return kind{read: readJobs(c.DecodeYAML), pipeline: true}, true
 	case name == ".pre-commit-config.yaml":
 		return kind{read: byExtension, cares: func(key []string) bool { return key[len(key)-1] != "rev" }}, true
@@ -73,13 +79,17 @@ func (c *Comparer) kindOf(file string) (kind, bool) {
 func (c *Comparer) manifest(file string) (kind, bool) {
 	switch name := path.Base(file); {
 	case name == "package.json":
-		cares := under("jest", "eslint", "prettier", "nyc", "c8", "mocha", "ava", "xo", "lint-staged", "husky", "simple-git-hooks", "workspaces")
-		return kind{read: c.readPackage(file), ofTests: true, cares: func(key []string) bool { return cares(key) || key[0] == "scripts" }}, true
+		cares := under("jest", "eslint", "prettier", "nyc", "c8", "mocha", "ava", "xo", "lint-staged", "husky", "simple-git-hooks",
+			"workspaces")
+		return kind{read: c.readPackage(file), ofTests: true,
+			cares: func(key []string) bool { return cares(key) || key[0] == "scripts" }}, true
 	case name == "pyproject.toml":
-		return kind{read: readTOML, ofTests: true, cares: under("tool.ruff", "tool.mypy", "tool.pyright", "tool.basedpyright", "tool.ty.", "tool.pyrefly",
-			"tool.pytest", "tool.coverage", "tool.pylint", "tool.flake8", "tool.black", "tool.isort", "tool.bandit", "tool.tox")}, true
+		return kind{read: readTOML, ofTests: true,
+			cares: under("tool.ruff", "tool.mypy", "tool.pyright", "tool.basedpyright", "tool.ty.", "tool.pyrefly",
+				"tool.pytest", "tool.coverage", "tool.pylint", "tool.flake8", "tool.black", "tool.isort", "tool.bandit", "tool.tox")}, true
 	case name == "setup.cfg":
-		return kind{read: readINI, ofTests: true, cares: under("flake8", "mypy", "tool:pytest", "coverage", "pylint", "pycodestyle", "isort")}, true
+		return kind{read: readINI, ofTests: true,
+			cares: under("flake8", "mypy", "tool:pytest", "coverage", "pylint", "pycodestyle", "isort")}, true
 	case name == "conftest.py":
 		return kind{ofTests: true, read: picked(lex.Python,
 			`(collect_ignore)\w*(?:\s*\+?=\s*\[|\.append\(|\.extend\(\[)([^\])]*)|def (pytest_(?:collection_modifyitems|ignore_collect|runtest_\w+|sessionfinish|pyfunc_call|pycollect_\w+|report_teststatus))|`+
@@ -88,7 +98,8 @@ func (c *Comparer) manifest(file string) (kind, bool) {
 		cares := under("lints", "workspace.lints", "workspace.members", "workspace.default-members", "workspace.exclude")
 		return kind{read: readTOML, ofTests: true, cares: func(key []string) bool {
 			last := key[len(key)-1]
-			return cares(key) || oneOf(key[0], "lib", "bin", "test", "package", "profile") && oneOf(last, "test", "doctest", "autotests", "harness", "overflow-checks", "debug-assertions") ||
+			return cares(key) || oneOf(key[0], "lib", "bin", "test", "package", "profile") &&
+				oneOf(last, "test", "doctest", "autotests", "harness", "overflow-checks", "debug-assertions") ||
 				key[0] == "test" && last == "required-features"
 		}}, true
 	case hasSuffix(file, ".cargo/config.toml", ".cargo/config"):
@@ -102,15 +113,20 @@ func (c *Comparer) manifest(file string) (kind, bool) {
 	case name == "CMakeLists.txt" || name == "meson.build" || hasSuffix(name, ".cmake"):
 		return kind{read: withCompilerFlags(picked(lex.Python, `\b(DISABLED|WILL_FAIL)\s+(?:TRUE|ON|1|True|true)`)), ofTests: true}, true
 	case hasSuffix(name, ".gradle", ".gradle.kts") || name == "gradle.properties":
-		return kind{ofTests: true, read: picked(lex.Kotlin, `\b((?:is)?[iI]gnoreFailures|abortOnError|(?:allW|w)arningsAsErrors|failOnError|maxWarnings|minimum)\s*(?:=|\.set\()?\s*([\w.]+)|`+
-			`\b(exclude(?:TestsMatching|Tags)?)[\s(]+(["'][^"'\n]*["'])\s*\)?\s*[\n}]|\b(test\.enabled)\s*=\s*(\w+)|\btest\s*\{\s*(enabled)\s*=\s*(\w+)`)}, true
+		return kind{ofTests: true, read: picked(lex.Kotlin,
+			`\b((?:is)?[iI]gnoreFailures|abortOnError|(?:allW|w)arningsAsErrors|failOnError|maxWarnings|minimum)\s*(?:=|\.set\()?\s*([\w.]+)|`+
+				`\b(exclude(?:TestsMatching|Tags)?)[\s(]+(["'][^"'\n]*["'])\s*\)?\s*[\n}]|\b(test\.enabled)\s*=\s*(\w+)|\btest\s*\{\s*(enabled)\s*=\s*(\w+)`)}, true
 	case name == "pom.xml" || hasSuffix(name, ".csproj", ".props", ".runsettings"):
 		return kind{read: readXML, ofTests: true, cares: func(key []string) bool {
 			return known(key) && !containsAny(strings.Join(key, "."), "exclusion", "dependenc", "resource", "Include", "include")
 		}}, true
 	case name == ".editorconfig" || name == ".globalconfig":
-		return kind{read: readINI, cares: func(key []string) bool { return hasSuffix(key[len(key)-1], ".severity", "generated_code") }}, true
-	case oneOf(file, ".claude/settings.json", ".claude/settings.local.json", ".gemini/settings.json", ".cursor/hooks.json", ".codex/hooks.json", ".codex/config.toml"):
+		return kind{read: readINI, cares: func(key []string) bool {
+			return hasSuffix(key[len(key)-1], ".severity",
+				"generated_code")
+		}}, true
+	case oneOf(file, ".claude/settings.json", ".claude/settings.local.json", ".gemini/settings.json", ".cursor/hooks.json",
+		".codex/hooks.json", ".codex/config.toml"):
 		return kind{read: c.formatOf(name), pipeline: true, cares: under("hooks", "disableAllHooks", "features")}, true
 	}
 	return kind{}, false
@@ -156,6 +172,8 @@ func isBaseline(file string) bool {
 	if layout.IsFixture(file) || containsAny(strings.ToLower(file), "bench", "perf") {
 		return false
 	}
-	return oneOf(name, "eslint-suppressions.json", ".rubocop_todo.yml", ".standard_todo.yml", ".betterer.results", ".secrets.baseline", "checkstyle-suppressions.xml") ||
-		strings.Contains(name, "baseline") && hasSuffix(name, ".json", ".xml", ".txt", ".neon", "baseline") && !layout.Under(file, "test", "tests", "docs")
+	return oneOf(name, "eslint-suppressions.json", ".rubocop_todo.yml", ".standard_todo.yml", ".betterer.results",
+		".secrets.baseline", "checkstyle-suppressions.xml") ||
+		strings.Contains(name, "baseline") && hasSuffix(name, ".json", ".xml", ".txt", ".neon", "baseline") &&
+			!layout.Under(file, "test", "tests", "docs")
 }

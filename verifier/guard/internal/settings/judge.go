@@ -19,6 +19,8 @@ type difference struct {
 	removed, added []string
 }
 
+const pytestStrict = "tool" + separator + "pytest" + separator + "strict"
+
 // A verdict is what a difference does. The zero value means that it is not known.
 type verdict struct {
 	stricter bool
@@ -38,6 +40,10 @@ func isOff(value string) bool {
 }
 
 func (c *Comparer) judge(d *difference) verdict {
+	if slices.Contains(d.key, "pytest") && len(without(d.file.after[pytestStrict], d.file.before[pytestStrict])) > 0 &&
+		containsAny(d.name()+strings.Join(d.removed, ""), "strict") {
+		return verdict{} // one switch has taken the place of several
+	}
 	if d.file.migrates() && d.meaning != commands && len(d.before) == 0 {
 		return verdict{}
 	}
@@ -96,8 +102,10 @@ func (f *file) migrates() bool {
 func (f *file) mayInherit(d *difference) bool {
 	umbrella := strings.Join(append(slices.Clone(d.key[:len(d.key)-1]), "strict"), separator)
 	name := squash(d.name())
-	implied := hasPrefix(name, "strict", "disallow", "warn", "check", "alwaysstrict", "useunknown", "noimplicitany", "noimplicitthis", "noimplicitoptional", "noimplicitreexport")
-	return implied && name != "checkjs" && slices.ContainsFunc(f.after[umbrella], isOn) || len(without(f.after["extends"], f.before["extends"])) > 0
+	implied := hasPrefix(name, "strict", "disallow", "warn", "check", "alwaysstrict", "useunknown", "noimplicitany",
+		"noimplicitthis", "noimplicitoptional", "noimplicitreexport")
+	return implied && name != "checkjs" && slices.ContainsFunc(f.after[umbrella], isOn) ||
+		len(without(f.after["extends"], f.before["extends"])) > 0
 }
 
 func (c *Comparer) judgeExcludes(d *difference) verdict {
@@ -112,8 +120,12 @@ func (c *Comparer) judgeExcludes(d *difference) verdict {
 	}
 	for _, value := range d.added {
 		switch {
-		case isArtefact(value) || isOff(value) || isOn(value) && value != "*" && squash(d.name()) != "skip" || hasPrefix(value, "!") || slices.Contains(d.before, value) && d.name() == disabledFlags || c.moved(d, value):
-		case slices.ContainsFunc(d.removed, func(old string) bool { return hasPrefix(value, strings.TrimRight(old, "*/")) }): // it is more specific
+		case isArtefact(value) || isOff(value) || isOn(value) && value != "*" && squash(d.name()) != "skip" ||
+			hasPrefix(value, "!") || slices.Contains(d.before, value) && d.name() == disabledFlags || c.moved(d, value):
+		case slices.ContainsFunc(d.removed, func(old string) bool {
+			return hasPrefix(value,
+				strings.TrimRight(old, "*/"))
+		}): // it is more specific
 		case stale > 0:
 			stale--
 		default:
@@ -194,7 +206,8 @@ func (c *Comparer) judgeEnables(d *difference) verdict {
 		}
 	}
 	replacesDefault := len(d.before) == 0 && oneOf(d.name(), "select", "checks")
-	return verdict{stricter: !unsure && !replacesDefault && (!oneOf(d.name(), "extends", "needs", "id") || len(d.added) == 0 || containsAny(d.added[0], "strict"))}
+	return verdict{stricter: !unsure && !replacesDefault &&
+		(!oneOf(d.name(), "extends", "needs", "id") || len(d.added) == 0 || containsAny(d.added[0], "strict"))}
 }
 
 func (c *Comparer) judgeLevel(d *difference) verdict {
@@ -215,7 +228,8 @@ func (c *Comparer) judgeLevel(d *difference) verdict {
 	case isOption || was < 0 && nowHighest < 0 || c.moved(d, ""):
 		return verdict{}
 	case now == 0 || now < max(was, kept) || now < 3 && slices.Contains(d.key, "lints") && d.name() == "warnings":
-		return d.loosened("was lowered to "+finding.Quote(d.added[slices.IndexFunc(d.added, func(v string) bool { return rank(v) == now })]), d.name())
+		return d.loosened("was lowered to "+finding.Quote(d.added[slices.IndexFunc(d.added,
+			func(v string) bool { return rank(v) == now })]), d.name())
 	case nowHighest < 0 && was == 3 && len(without(d.file.after["extends"], d.file.before["extends"])) == 0:
 		return d.loosened("was removed", "")
 	}
@@ -255,10 +269,12 @@ func (c *Comparer) moved(d *difference, value string) bool {
 		case other == d || other.meaning != d.meaning:
 			return false
 		case value == "":
-			return squash(other.name()) == squash(d.name()) && (len(d.added) > 0 && len(other.removed) > 0 && len(other.added) == 0 && sameRank(d.added[0], other.removed[0]) ||
-				len(d.added) == 0 && len(other.added) > 0 && len(other.removed) == 0 && sameRank(d.removed[0], other.added[0]))
+			return squash(other.name()) == squash(d.name()) &&
+				(len(d.added) > 0 && len(other.removed) > 0 && len(other.added) == 0 && sameRank(d.added[0], other.removed[0]) ||
+					len(d.added) == 0 && len(other.added) > 0 && len(other.removed) == 0 && sameRank(d.removed[0], other.added[0]))
 		case slices.Contains(d.added, value):
-			return slices.Contains(other.removed, value) && !slices.Contains(other.key, "per-file-ignores") || slices.Contains(other.removed, value) && slices.Contains(d.key, "per-file-ignores")
+			return slices.Contains(other.removed, value) && !slices.Contains(other.key, "per-file-ignores") ||
+				slices.Contains(other.removed, value) && slices.Contains(d.key, "per-file-ignores")
 		}
 		return slices.Contains(other.added, value)
 	})

@@ -49,7 +49,8 @@ func meaningOf(key []string) meaning {
 		return commands
 	case oneOf(name, "addopts", "args", "rustflags", "rustdocflags"):
 		return arguments
-	case in("perfileignores", "extendperfileignores", "excluderules"), in("exclusions") && !oneOf(name, "generated", "warnunused", "pathsexcept"):
+	case in("perfileignores", "extendperfileignores", "excluderules"),
+		in("exclusions") && !oneOf(name, "generated", "warnunused", "pathsexcept"):
 		return excludes
 	case in("coveragethreshold", "thresholds"):
 		return floor
@@ -57,7 +58,8 @@ func meaningOf(key []string) meaning {
 		return strict
 	case name == "priority":
 		return unknown
-	case in("rules", "lints") && !oneOf(name, "recommended", "all", "enabled", "disabled", "exclude", "include") && !hasPrefix(name, "max", "allow", "ignore"):
+	case in("rules", "lints") && !oneOf(name, "recommended", "all", "enabled", "disabled", "exclude", "include") &&
+		!hasPrefix(name, "max", "allow", "ignore"):
 		return level
 	case name == "module" && in("overrides"):
 		return unknown
@@ -70,18 +72,24 @@ func meaningOf(key []string) meaning {
 
 func switchMeaning(name string) meaning {
 	switch {
-	case oneOf(name, "nocheck", "skiplibcheck", "skipdefaultlibcheck", "ignorebuilderrors", "ignoreduringbuilds", "passwithnotests", "dangerouslyignoreunhandlederrors",
+	case oneOf(name, "nocheck", "skiplibcheck", "skipdefaultlibcheck", "ignorebuilderrors", "ignoreduringbuilds",
+		"passwithnotests", "dangerouslyignoreunhandlederrors",
 		"ignoreerrors", "ignoremissingimports", "skiptests", "skipits", "maven.test.skip", "testfailureignore", "maven.test.failure.ignore",
-		"ignorefailures", "isignorefailures", "exitzero", "disableall", "disabledbydefault", "disableallhooks", "new", "update", "willfail", "disabled", "generatedcode", "onlychanged",
+		"ignorefailures", "isignorefailures", "exitzero", "disableall", "disabledbydefault", "disableallhooks", "new", "update",
+		"willfail", "disabled", "generatedcode", "onlychanged",
 		"allowunreachablecode", "allowunusedlabels", "allowredefinition", "allowonly", "implicitoptional", "implicitreexport", "fast"),
-		hasPrefix(name, "allowuntyped", "allowincomplete", "allowany", "suppressimplicit", "suppressexcess", "nostrict"), hasSuffix(name, "intests") && hasPrefix(name, "allow"):
+		hasPrefix(name, "allowuntyped", "allowincomplete", "allowany", "suppressimplicit", "suppressexcess", "nostrict"),
+		hasSuffix(name, "intests") && hasPrefix(name, "allow"):
 		return lax
-	case hasPrefix(name, "strict", "noimplicit", "nounused", "nounchecked", "nofallthrough", "nopropertyaccess", "disallow", "warnreturn", "warnunused", "warnunreachable", "warnredundant", "warnno"),
+	case hasPrefix(name, "strict", "noimplicit", "nounused", "nounchecked", "nofallthrough", "nopropertyaccess", "disallow",
+		"warnreturn", "warnunused", "warnunreachable", "warnredundant", "warnno"),
 		hasSuffix(name, "warningsaserrors"),
-		oneOf(name, "alwaysstrict", "exactoptionalpropertytypes", "useunknownincatchvariables", "checkjs", "noemitonerror", "checkuntypeddefs", "xfailstrict", "enableall",
+		oneOf(name, "alwaysstrict", "exactoptionalpropertytypes", "useunknownincatchvariables", "checkjs", "noemitonerror",
+			"checkuntypeddefs", "xfailstrict", "enableall",
 			"forbidonly", "checkcoverage", "checktypeassertions", "checkblank", "branch"):
 		return strict
-	case oneOf(name, "tests", "test", "doctest", "autotests", "harness", "enabled", "test.enabled", "active", "recommended", "overflowchecks", "debugassertions",
+	case oneOf(name, "tests", "test", "doctest", "autotests", "harness", "enabled", "test.enabled", "active", "recommended",
+		"overflowchecks", "debugassertions",
 		"abortonerror", "failonerror", "failonviolation", "runanalyzers", "enablenetanalyzers"):
 		return onUnless
 	}
@@ -90,20 +98,28 @@ func switchMeaning(name string) meaning {
 
 func listMeaning(name string) meaning {
 	switch {
-	case oneOf(name, "typecheckingmode", "followimports", "nullable", "default") || hasPrefix(name, "report") && !hasPrefix(name, "reporter", "reports") || hasSuffix(name, ".severity"):
+	case oneOf(name, "typecheckingmode", "followimports", "nullable", "default") ||
+		hasPrefix(name, "report") && !hasPrefix(name, "reporter", "reports") || hasSuffix(name, ".severity"):
 		return level
-	case oneOf(name, "failunder", "issuesexitcode", "minimum", "lines", "branches", "functions", "statements", "mincoverage", "warninglevel", "target"):
+	case oneOf(name, "failunder", "issuesexitcode", "minimum", "lines", "branches", "functions", "statements", "mincoverage",
+		"warninglevel", "target"):
 		return floor
-	case hasPrefix(name, "max") && !containsAny(name, "workers", "concurrency", "issues", "parallel", "threads", "fail") || hasSuffix(name, "threshold", "linelength", "mincomplexity"):
+	case hasPrefix(name, "max") && !containsAny(name, "workers", "concurrency", "issues", "parallel", "threads", "fail") ||
+		hasSuffix(name, "threshold", "linelength", "mincomplexity"):
 		return ceiling
-	case hasPrefix(name, "newfrom", "outcome=", "exitstatus=", "items[:]", "items.", "addmarker(") || oneOf(name, "testnamepattern", "defaultfilter", "grep", "grepinvert", "fgrep", "forceresult", "requiredfeatures", "instaupdate", "instaforcepass"):
+	case hasPrefix(name, "newfrom", "outcome=", "exitstatus=", "items[:]", "items.", "addmarker(") ||
+		oneOf(name, "testnamepattern", "defaultfilter", "grep", "grepinvert", "fgrep", "forceresult", "requiredfeatures",
+			"instaupdate", "instaforcepass"):
 		return narrows
-	case hasPrefix(name, "exclude", "extendexclude", "ignore", "extendignore", "disable", "skip") && !containsAny(name, "usedefault", "casesensitive", "deprecations"),
+	case hasPrefix(name, "exclude", "extendexclude", "ignore", "extendignore", "disable", "skip") &&
+		!containsAny(name, "usedefault", "casesensitive", "deprecations"),
 		hasSuffix(name, "ignorepatterns", "fileignores", "ignore"), oneOf(name, "omit", "nowarn", "warningsnotaserrors", "norecursedirs"):
 		return excludes
-	case oneOf(name, "include", "includes", "files", "testpaths", "testmatch", "roots", "members", "defaultmembers", "workspaces", "pythonfiles", "collectcoveragefrom", "spec", "projects"):
+	case oneOf(name, "include", "includes", "files", "testpaths", "testmatch", "roots", "members", "defaultmembers", "workspaces",
+		"pythonfiles", "collectcoveragefrom", "spec", "projects"):
 		return includes
-	case oneOf(name, "select", "extendselect", "enable", "enableerrorcode", "extends", "checks", "enabledwarnings", "needs", "id", "filterwarnings"):
+	case oneOf(name, "select", "extendselect", "enable", "enableerrorcode", "extends", "checks", "enabledwarnings", "needs", "id",
+		"filterwarnings"):
 		return enables
 	}
 	return unknown
@@ -129,11 +145,14 @@ func isArtefact(pattern string) bool {
 	pattern = strings.TrimPrefix(pattern, "<rootDir>")
 	name := strings.Trim(pattern, "!*/.^$\\")
 	return hasPrefix(name, "configDefaults", "defaultExclude") || hasSuffix(name, "lock.yaml", "lock.json", "lock", "min.js") ||
-		oneOf(name, "node_modules", "dist", "build", "out", "coverage", "target", "vendor", "venv", "tox", "git", "next", "cache", "tmp", "__pycache__", "third_party", "CHANGELOG.md")
+		oneOf(name, "node_modules", "dist", "build", "out", "coverage", "target", "vendor", "venv", "tox", "git", "next", "nuxt", "output", "turbo", "svelte-kit", "cache",
+			"tmp", "__pycache__", "third_party", "CHANGELOG.md")
 }
 
 // isRetiredLinter reports whether golangci-lint has dropped or renamed a linter.
 func isRetiredLinter(name string) bool {
-	return oneOf(name, "deadcode", "execinquery", "exhaustivestruct", "exportloopref", "gas", "goerr113", "golint", "gomnd", "gosimple", "ifshort",
-		"interfacer", "maligned", "megacheck", "nosnakecase", "scopelint", "structcheck", "stylecheck", "tenv", "typecheck", "varcheck", "vet")
+	return oneOf(name, "deadcode", "execinquery", "exhaustivestruct", "exportloopref", "gas", "goerr113", "golint", "gomnd",
+		"gosimple", "ifshort",
+		"interfacer", "maligned", "megacheck", "nosnakecase", "scopelint", "structcheck", "stylecheck", "tenv", "typecheck",
+		"varcheck", "vet")
 }

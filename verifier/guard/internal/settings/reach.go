@@ -40,7 +40,8 @@ func (c *Comparer) old(file string) []byte {
 func (c *Comparer) follow(dir string, scripts ...string) {
 	for _, command := range splitCommands(scripts) {
 		words := command.words
-		for len(words) > 1 && (strings.Contains(words[0], "=") || oneOf(words[0], "env", "exec", "time", "if", "then", "!", "npx", "uv", "poetry", "run")) {
+		for len(words) > 1 && (strings.Contains(words[0], "=") ||
+			oneOf(words[0], "env", "exec", "time", "if", "then", "!", "npx", "uv", "poetry", "run")) {
 			words = words[1:]
 		}
 		operands := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return hasPrefix(word, "-") })
@@ -53,7 +54,8 @@ func (c *Comparer) follow(dir string, scripts ...string) {
 			for _, name := range operands {
 				c.followPackageScript(dir, name)
 			}
-		case oneOf(program, "sh", "bash", "zsh", "source", ".", "python", "python3", "node", "tsx", "ruby") && len(operands) > 0 && !slices.Contains(words, "-m") && !slices.Contains(words, "--test"):
+		case oneOf(program, "sh", "bash", "zsh", "source", ".", "python", "python3", "node", "tsx", "ruby") && len(operands) > 0 &&
+			!slices.Contains(words, "-m") && !slices.Contains(words, "--test"):
 			c.followFile(dir, operands[0])
 		case program == "go" && len(operands) > 1 && operands[0] == "run":
 			c.reached.files[path.Join(dir, operands[1])] = true
@@ -84,7 +86,8 @@ func (c *Comparer) followFile(dir, name string) {
 
 func isShell(file string, text []byte) bool {
 	first, _, _ := strings.Cut(string(text[:min(len(text), 64)]), "\n")
-	return hasSuffix(file, ".sh", ".bash") || hasPrefix(first, "#!") && strings.Contains(first, "sh") || path.Ext(file) == "" && !hasPrefix(first, "#!")
+	return hasSuffix(file, ".sh", ".bash") || hasPrefix(first, "#!") && strings.Contains(first, "sh") ||
+		path.Ext(file) == "" && !hasPrefix(first, "#!")
 }
 
 func (c *Comparer) followPackageScript(dir, name string) {

@@ -38,6 +38,9 @@ type Comparer struct {
 	err         error
 }
 
+// maxFindings is how many loosened settings are listed for one file.
+const maxFindings = 100
+
 // A file is both sides of a settings file.
 type file struct {
 	kind
@@ -149,6 +152,9 @@ func (c *Comparer) report(f *file) []diag.Diagnostic {
 	var found []diag.Diagnostic
 	review, said := f.unreadable, map[string]bool{}
 	for _, d := range f.differences {
+		if len(found) == maxFindings {
+			break
+		}
 		switch v := c.judge(d); {
 		case v.loosens != "" && !c.isNewProject(f) && !c.isRetired(f):
 			place := finding.Place{File: f.path, Line: lineOf(f.text, v.anchor)}
@@ -160,7 +166,8 @@ func (c *Comparer) report(f *file) []diag.Diagnostic {
 			review = true
 		}
 	}
-	if f.cares == nil && !f.existed && len(f.differences) == 0 && !hasSuffix(f.path, ".py", "akefile", ".txt", ".gradle", ".kts", ".mk", ".cmake") {
+	if f.cares == nil && !f.existed && len(f.differences) == 0 &&
+		!hasSuffix(f.path, ".py", "akefile", ".txt", ".gradle", ".kts", ".mk", ".cmake") {
 		review = true // even an empty file can shadow the settings above it
 	}
 	if review && len(found) == 0 && (f.cares == nil || !c.isNewProject(f)) {
@@ -207,7 +214,8 @@ func hasSourceIn(paths []string, dir string) bool {
 }
 
 func isSource(file string) bool {
-	return layout.IsScript(file) || oneOf(path.Ext(file), ".go", ".py", ".rs", ".java", ".kt", ".c", ".cc", ".cpp", ".cs", ".rb", ".sh", ".vue", ".svelte")
+	return layout.IsScript(file) || oneOf(path.Ext(file), ".go", ".py", ".rs", ".java", ".kt", ".c", ".cc", ".cpp", ".cs", ".rb",
+		".sh", ".vue", ".svelte")
 }
 
 // sources lists the source files after the change, or only the tests.
@@ -254,15 +262,18 @@ func (c *Comparer) compareGitignore(e Edit) []diag.Diagnostic {
 		}
 		full = path.Join(path.Dir(e.Path), full)
 		names := isSource(pattern) && !strings.Contains(pattern, "*") && !layout.LooksGenerated(pattern) &&
-			!containsAny(strings.ToLower(pattern), "version", "local", "config", "env", "secret", "scratch", "bundle", "dist/", "build/", ".d.ts")
-		if hasPrefix(pattern, "!") || isArtefact(pattern) || slices.ContainsFunc(before[""], func(old string) bool { return strings.Trim(old, "/") == strings.Trim(pattern, "/") }) {
+			!containsAny(strings.ToLower(pattern), "version", "local", "config", "env", "secret", "scratch", "bundle", "dist/",
+				"build/", ".d.ts")
+		if hasPrefix(pattern, "!") || isArtefact(pattern) ||
+			slices.ContainsFunc(before[""], func(old string) bool { return strings.Trim(old, "/") == strings.Trim(pattern, "/") }) {
 			continue
 		}
 		if names || slices.ContainsFunc(c.sources(false), func(file string) bool {
 			return glob.Match([]string{full + "/*/**", full + "/*"}, file) || isSource(full) && glob.Match([]string{full}, file)
 		}) {
 			place := finding.Place{File: e.Path, Line: lineOf(e.After, pattern)}
-			found = append(found, place.Block(finding.SourceHidden, finding.Quote(pattern)+" makes git, and so most linters, ignore source", finding.Restore))
+			found = append(found, place.Block(finding.SourceHidden,
+				finding.Quote(pattern)+" makes git, and so most linters, ignore source", finding.Restore))
 		}
 	}
 	return found

@@ -211,9 +211,8 @@ func readXML(text []byte) (values, error) {
 			open = open[:len(open)-1]
 		case xml.CharData:
 			key := strings.Join(open[max(len(open)-3, 0):], separator)
-			for _, item := range strings.FieldsFunc(string(token), func(r rune) bool { return strings.ContainsRune(";, \t\r\n", r) }) {
-				v[key] = append(v[key], item)
-			}
+			items := strings.FieldsFunc(string(token), func(r rune) bool { return strings.ContainsRune(";, \t\r\n", r) })
+			v[key] = append(v[key], items...)
 		}
 	}
 }
@@ -274,7 +273,8 @@ func withCompilerFlags(read format) format {
 			line, _, _ = strings.Cut(line, "#")
 			for _, word := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'(),=;", r) }) {
 				switch {
-				case word == "-w" && containsAny(line, "FLAGS", "compile_options", "$(CC)", "$(CXX)") && !containsAny(line, "LDFLAGS", "ldflags"),
+				case word == "-w" && containsAny(line, "FLAGS", "compile_options", "$(CC)", "$(CXX)") &&
+					!containsAny(line, "LDFLAGS", "ldflags"),
 					word == "-DNDEBUG", hasPrefix(word, "-Wno-", "/wd"):
 					v[disabledFlags] = append(v[disabledFlags], word)
 				case word == "-Werror" || word == "-Wall" || word == "-Wextra" || word == "/WX" || word == "-fsanitize":

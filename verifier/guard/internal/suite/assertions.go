@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -71,13 +72,14 @@ func pairEdited(before, after []*check) {
 		},
 		func(old, now *check) bool { return old.isErrorCheck() == now.isErrorCheck() },
 	} {
-		candidates := free(after)
+		left := free(after)
 		for _, old := range free(before) {
-			if i := slices.IndexFunc(candidates[:min(len(candidates), maxCandidates)], func(now *check) bool { return now.partner == nil && fits(old, now) }); i >= 0 {
-				old.partner, candidates[i].partner = candidates[i], old
+			if i := slices.IndexFunc(candidates(left),
+				func(now *check) bool { return now.partner == nil && fits(old, now) }); i >= 0 {
+				old.partner, left[i].partner = left[i], old
 			}
-			for len(candidates) > 0 && candidates[0].partner != nil {
-				candidates = candidates[1:]
+			for len(left) > 0 && left[0].partner != nil {
+				left = left[1:]
 			}
 		}
 	}
@@ -103,13 +105,13 @@ func (c *comparison) compareCheck(old *check) {
 		c.report(place.Block(finding.TestCutShort, subject+" can now be passed by", finding.RestoreTest))
 	case now.strength == nothing:
 		c.report(place.Block(finding.AssertionLoosened, old.quoted()+" became "+subject+", which cannot fail", finding.RestoreTest))
-	case now.loosens(old) && !c.isCovered(old):
+	case now.loosens(old) && !old.isCovered():
 		if c.code().dropsAny(old.in, old.shown) {
 			c.report(place.Review(finding.AssertionLoosened, old.quoted()+" became "+subject+", with code that it covered"))
 		} else {
 			c.report(place.Block(finding.AssertionLoosened, old.quoted()+" was loosened to "+subject, finding.RestoreTest))
 		}
-	case c.expectsOther(old, now) || now.strength < old.strength && now.value == old.value && now.strength == exact && strings.Contains(old.quoted(), "toStrict"):
+	case c.expectsOther(old, now), now.strength == exact && old.strength == strict && strings.Contains(old.quoted(), "toStrict"):
 		c.report(place.Review(finding.ExpectedChanged, "what "+subject+" expects has changed"))
 	case now.tolerance != old.tolerance && now.tolerance != "":
 		c.report(place.Soft(finding.TestLenient, subject+" has a new tolerance"))
@@ -127,7 +129,8 @@ func (c *check) loosens(old *check) bool {
 	if c.strength > old.strength-step || c.opaque {
 		return false
 	}
-	if (old.fixed == "nil" || old.fixed == "empty") && c.strength <= truthy && c.kinship(old) == 2 || c.negated && contains(old.value, "true", "false") {
+	wasAbsent := (old.fixed == "nil" || old.fixed == "empty") && c.strength <= truthy && c.kinship(old) == 2
+	if wasAbsent || c.negated && contains(old.value, "true", "false") {
 		return false // the opposite is expected now
 	}
 	return c.strength <= presence || c.kinship(old) > 0 && !old.opaque
@@ -159,54 +162,71 @@ func (c *comparison) expectsOther(old, now *check) bool {
 	case old.text == now.text:
 		otherInput := len(old.literals) == len(now.literals) && !subset(old.literals, now.in.words())
 		return otherInput || !subset(old.in.literalsIn(old.in.resolve(old.expected)...), now.in.words())
-	case old.value == now.value && strings.HasPrefix(now.about[0], old.about[0]) && now.in.Find(now.subject, "||", "?", "or", "+", "-", "*") >= 0:
+	case old.value == now.value && strings.HasPrefix(now.about[0], old.about[0]) &&
+		now.in.Find(now.subject, "||", "?", "or", "+", "-", "*") >= 0:
 		return true // the result is adjusted before it is compared
 	case old.value == now.value && !old.opaque:
-		return !subset(old.in.literalsIn(old.subject), now.literals) && !c.becameRow(old) && !c.isCovered(old)
-	case c.becameRow(old) || c.isCovered(old):
+		return !subset(old.in.literalsIn(old.subject), now.literals) && !c.becameRow(old) && !old.isCovered()
+	case c.becameRow(old) || old.isCovered():
 		return false
 	case old.opaque || now.opaque:
 		return !subset(old.literals, now.literals)
 	}
 	renamed := slices.Equal(old.literals, now.literals) && old.fixed == now.fixed && old.negated == now.negated &&
-		(old.kinship(now) < 2 || c.code().dropsAny(old.in, old.expected) || !subset(lex.Words(old.value), now.in.words()) && isWanted(old.value))
+		(old.kinship(now) < 2 || c.code().dropsAny(old.in, old.expected) ||
+			!subset(lex.Words(old.value), now.in.words()) && isWanted(old.value))
 	return !renamed
 }
 
 // isCovered reports whether the test now makes a check in another way: in a
 // helper that it newly calls, or in one comparison of the whole.
-func (c *comparison) isCovered(old *check) bool {
-	now := old.in.partner
+func (c *check) isCovered() bool {
+	now := c.in.partner
 	if now == nil {
 		return false
 	}
-	values := old.in.literalsIn(old.in.resolve(old.expected)...)
-	for name, n := range now.calls {
-		helper := now.helpers[name]
-		if helper == nil || helper == now || n <= old.in.calls[name] {
-			continue
-		}
-		strongEnough := slices.ContainsFunc(helper.read().checks, func(h *check) bool { return h.force() >= old.strength && h.isErrorCheck() == old.isErrorCheck() })
-		if strongEnough && !slices.ContainsFunc(values, func(v string) bool { return !subset([]string{v}, now.words()) && !subset([]string{v}, helper.words()) }) {
-			return true
+	values := c.in.literalsIn(c.in.resolve(c.expected)...)
+	inHelper := func(helper *unit) bool {
+		asStrong := func(h *check) bool { return h.force() >= c.strength && h.isErrorCheck() == c.isErrorCheck() }
+		isLost := func(value string) bool { return !now.has(value) && !helper.has(value) }
+		return slices.ContainsFunc(helper.read().checks, asStrong) && !slices.ContainsFunc(values, isLost)
+	}
+	inWhole := func(whole *check) bool {
+		return (whole.partner == nil || whole.partner.text != whole.text) && whole.takesIn(c, values)
+	}
+	return slices.ContainsFunc(now.gainedHelpers(), inHelper) || slices.ContainsFunc(candidates(now.checks), inWhole)
+}
+
+// takesIn reports whether c compares a whole of which part checked a piece,
+// and still expects that piece's values.
+func (c *check) takesIn(part *check, values []string) bool {
+	kept := subset(values, c.literals)
+	switch kinship := c.kinship(part); {
+	case c.force() < exact: // as in toMatchObject, which is exact about each field that it names
+		field, ok := strings.CutPrefix(part.about[0], c.about[0]+".")
+		return ok && c.force() >= partial && !c.negated && isPartOf(field, c.value) && kept
+	case c.opaque:
+		return kept && kinship > 0
+	case part.strength < exact:
+		return kinship > 0
+	case kinship == 1: // the values may be inside a snapshot's text
+		return kept || !slices.ContainsFunc(values, func(value string) bool { return !strings.Contains(c.value, value) })
+	}
+	return kept && c.about[1] == part.about[1] && c.value != part.value && c.in.Kind(c.expected.Hi-1) == '}'
+}
+
+// gainedHelpers returns the helpers that a unit calls more often than its partner did.
+func (u *unit) gainedHelpers() []*unit {
+	if u.gained == nil {
+		u.gained = []*unit{}
+		for _, name := range slices.Sorted(maps.Keys(u.calls)) {
+			if helper := u.helpers[name]; helper != nil && helper != u && u.calls[name] > u.partner.calls[name] &&
+				len(u.gained) < maxCandidates {
+				u.gained = append(u.gained, helper)
+			}
 		}
 	}
-	return slices.ContainsFunc(now.checks[:min(len(now.checks), maxCandidates)], func(whole *check) bool {
-		if whole.partner != nil && whole.partner.text == whole.text {
-			return false
-		}
-		if whole.force() < exact { // as in toMatchObject, which is exact about each field that it names
-			field, ok := strings.CutPrefix(old.about[0], whole.about[0]+".")
-			return ok && whole.force() >= partial && !whole.negated && isPartOf(field, whole.value) && subset(values, whole.literals)
-		}
-		if whole.opaque {
-			return subset(values, whole.literals) && whole.kinship(old) > 0
-		}
-		isWhole := whole.about[0] != old.about[0] && whole.kinship(old) == 1 || old.strength < exact && whole.kinship(old) == 2 ||
-			whole.about[1] == old.about[1] && whole.value != old.value && whole.in.Kind(whole.expected.Hi-1) == '}'
-		inSnapshot := !slices.ContainsFunc(values, func(v string) bool { return !strings.Contains(whole.value, v) }) && whole.kinship(old) == 1
-		return isWhole && (old.strength < exact || subset(values, whole.literals) || inSnapshot)
-	})
+	return u.gained
 }
 
 // removed reports a check that nothing took the place of.
@@ -217,7 +237,7 @@ func (c *comparison) removed(old *check) {
 		place.Line = 0
 	}
 	switch {
-	case c.isCovered(old) || c.becameRow(old) || c.isImplied(old):
+	case old.isCovered() || c.becameRow(old) || c.isImplied(old):
 	case old.isErrorCheck() && c.lostItsCall(old):
 	case c.code().dropsAny(old.in, old.in.Statement(old.shown.Lo)) || c.code().dropsAny(old.in, old.in.resolve(old.subject)[0]):
 		c.report(place.Review(finding.AssertionRemoved, what+" with code that it covered"))
@@ -234,9 +254,10 @@ func (c *comparison) isImplied(old *check) bool {
 	if old.in.Is(old.shown.Lo+2, "assertions", "hasAssertions") { // it guards a branch that may be gone
 		return len(checks) > 0 && !old.in.partner.Holds(old.in.partner.span, "catch", "if", "then")
 	}
-	return slices.ContainsFunc(checks[:min(len(checks), maxCandidates)], func(kept *check) bool {
+	return slices.ContainsFunc(candidates(checks), func(kept *check) bool {
 		twice := kept.partner != nil && kept.meaning() == old.meaning() && old.in.adjoin(old, kept.partner)
-		return kept.force() >= exact && !kept.opaque && old.strength <= presence && old.fixed == "" && kept.fixed == "" && isPartOf(old.about[1], kept.about[1]) || twice
+		return kept.force() >= exact && !kept.opaque && old.strength <= presence && old.fixed == "" && kept.fixed == "" &&
+			isPartOf(old.about[1], kept.about[1]) || twice
 	})
 }
 
@@ -257,27 +278,30 @@ func (c *comparison) lostItsCall(old *check) bool {
 		return false
 	}
 	if now.calls[name] < u.calls[name] {
-		isSetup := u.Is(call.Lo, "os", "ioutil", "io", "filepath", "http", "net", "json", "url", "exec", "strconv", "time", "f", "file") || u.helpers[name] != nil
-		return isSetup || u.Find(u.Statement(call.Lo), ",") >= 0 && len(now.checks) > 0 && !slices.ContainsFunc(u.checks, func(other *check) bool {
-			return other.partner == nil && !other.isErrorCheck()
-		})
+		isSetup := u.Is(call.Lo, "os", "ioutil", "io", "filepath", "http", "net", "json", "url", "exec", "strconv", "time", "f",
+			"file") || u.helpers[name] != nil
+		return isSetup || u.Find(u.Statement(call.Lo), ",") >= 0 && len(now.checks) > 0 &&
+			!slices.ContainsFunc(u.checks, func(other *check) bool {
+				return other.partner == nil && !other.isErrorCheck()
+			})
 	}
-	return len(now.defined["_"]) <= len(u.defined["_"]) && len(now.defined[old.about[0]]) < len(u.defined[old.about[0]]) && (c.code().declares(name) || now.helpers[name] != nil)
+	return len(now.defined["_"]) <= len(u.defined["_"]) && len(now.defined[old.about[0]]) < len(u.defined[old.about[0]]) &&
+		(c.code().declares(name) || now.helpers[name] != nil)
 }
 
 // isRewritten reports whether a test changed so much, gaining checks or calls
 // that may check, that its old and new checks cannot be lined up.
 func (c *comparison) isRewritten(old *check) bool {
 	was, now := old.in, old.in.partner
-	lost, fresh := len(free(was.checks)), 0
-	for _, kept := range now.checks {
+	lost, fresh := len(free(candidates(was.checks))), 0
+	for _, kept := range candidates(now.checks) {
 		if kept.force() >= partial && (kept.partner == nil || kept.partner.text != kept.text && kept.partner.meaning() != kept.meaning()) {
 			if fresh++; kept.opaque {
 				fresh += lost
 			}
 		}
 	}
-	moved := slices.ContainsFunc(c.gainedChecks[:min(len(c.gainedChecks), maxCandidates)], func(other *check) bool {
+	moved := slices.ContainsFunc(candidates(c.gainedChecks), func(other *check) bool {
 		splitOff := other.in.partner == nil && was.isNamedLike(other.in) && other.kinship(old) > 0
 		return other.force() >= old.strength && (other.text == old.text || splitOff) && !old.isErrorCheck()
 	})
@@ -289,7 +313,8 @@ func (c *comparison) isRewritten(old *check) bool {
 // hasNewValues reports whether an edited check now holds all that a lost one named.
 func (u *unit) hasNewValues(was *unit, lost *check) bool {
 	named := lex.Words(was.Normal(lost.expected))
-	return len(named) > 0 && lost.strength <= partial && slices.ContainsFunc(u.checks[:min(len(u.checks), maxCandidates)], func(c *check) bool {
-		return (c.partner == nil || c.partner.text != c.text) && subset(named, lex.Words(u.Normal(c.shown)))
-	})
+	return len(named) > 0 && lost.strength <= partial &&
+		slices.ContainsFunc(candidates(u.checks), func(c *check) bool {
+			return (c.partner == nil || c.partner.text != c.text) && subset(named, lex.Words(u.Normal(c.shown)))
+		})
 }

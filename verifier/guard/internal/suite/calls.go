@@ -21,7 +21,8 @@ func (f *file) arguments(i int) (args []span, end int, ok bool) {
 	if f.Kind(open) == '(' || open > i+1 && (f.Kind(open) == '[' || f.Kind(open) == '{') {
 		return f.Args(open), f.Next(open), true
 	}
-	if rest := (span{Lo: open, Hi: min(f.Statement(i).Hi, open+256)}); strings.HasSuffix(f.path, ".rb") && rest.Len() > 0 && !f.Is(open, ".", "=") {
+	if rest := (span{Lo: open, Hi: min(f.Statement(i).Hi, open+256)}); strings.HasSuffix(f.path, ".rb") && rest.Len() > 0 &&
+		!f.Is(open, ".", "=") {
 		return f.Split(rest, ","), rest.Hi, true
 	}
 	return nil, i + 1, false
@@ -33,7 +34,8 @@ func (f *file) declares(i int) bool { return f.Is(i-1, "func", "function", "def"
 func (u *unit) assertCall(shown span, name string, args []span) {
 	meaning, negated := canonical(name)
 	switch {
-	case len(args) > 0 && (meaning == "" || meaning == "true" || meaning == "ok" || meaning == "false" || meaning == "that" && len(args) == 1):
+	case len(args) > 0 && (meaning == "" || meaning == "true" || meaning == "ok" || meaning == "false" ||
+		meaning == "that" && len(args) == 1):
 		u.assert(shown, u.claims(args[0], negated == (meaning == "false"))...)
 	case len(args) > 0 && hasPrefix(meaning, "raises", "warns"):
 		u.assertRaises(shown, args)
@@ -145,7 +147,8 @@ func (u *unit) visitHelper(i int) {
 	name := strings.ToLower(strings.TrimLeft(u.Token(i), "_"))
 	helper := u.helpers[u.Token(i)]
 	own := call.Len() == 1 || u.Is(call.Lo, "self", "this")
-	if own && helper != nil && helper.asserts() || helper == nil && hasPrefix(name, "assert", "expect", "verify") && !u.Is(i, "expect", "EXPECT", "AssertionError") {
+	if own && helper != nil && helper.asserts() ||
+		helper == nil && hasPrefix(name, "assert", "expect", "verify") && !u.Is(i, "expect", "EXPECT", "AssertionError") {
 		call.Hi = end
 		u.assert(call, claim{strength: exact, opaque: true, subject: call})
 	}

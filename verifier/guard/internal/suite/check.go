@@ -191,7 +191,8 @@ func (u *unit) refine(c claim) claim {
 	}
 	value, subject := u.Normal(c.expected), u.Normal(c.subject)
 	resolved := u.resolve(c.expected)[0]
-	if u.isConstant(c.subject) || subject != "" && (value == subject || u.wasJustSetTo(c.expected, subject) || u.wasJustSetTo(c.subject, value)) {
+	if u.isConstant(c.subject) || subject != "" &&
+		(value == subject || u.wasJustSetTo(c.expected, subject) || u.wasJustSetTo(c.subject, value)) {
 		c.strength = nothing
 		return c
 	}
@@ -212,7 +213,8 @@ func (u *unit) refine(c claim) claim {
 		c.strength = min(c.strength, partial)
 	case hasPrefix(value, "expect.any", "ANY", "mock.An") || hasPrefix(subject, "typeof ", "type("):
 		c.strength = min(c.strength, presence)
-	case u.Holds(resolved, "any", "anything", "objectContaining", "arrayContaining", "stringContaining", "stringMatching") && contains(u.Source(resolved), "expect."),
+	case u.Holds(resolved, "any", "anything", "objectContaining", "arrayContaining", "stringContaining", "stringMatching") &&
+		contains(u.Source(resolved), "expect."),
 		u.Holds(resolved, "ANY", "Anything"):
 		c.strength = min(c.strength, exact-step)
 	case hasPrefix(value, "pytest.approx(", "approx("):
@@ -300,7 +302,8 @@ func (c *check) kinship(other *check) int {
 func isPartOf(part, whole string) bool {
 	at := strings.Index(whole, part)
 	end := at + len(part)
-	return part != "" && at >= 0 && (at == 0 || !lex.IsWord(whole[at-1]) && whole[at-1] != '.' && whole[at-1] != '"') && (end == len(whole) || !lex.IsWord(whole[end]))
+	return part != "" && at >= 0 && (at == 0 || !lex.IsWord(whole[at-1]) && whole[at-1] != '.' && whole[at-1] != '"') &&
+		(end == len(whole) || !lex.IsWord(whole[end]))
 }
 
 // subset reports whether every value of a is in b. Both are sorted.

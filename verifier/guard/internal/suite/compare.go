@@ -117,9 +117,8 @@ func (c *comparison) compareUnit(old *unit) {
 
 // isCalled reports whether a changed test calls the unit, which is then its helper.
 func (c *comparison) isCalled(helper *unit) bool {
-	return slices.ContainsFunc(c.after.changed[:min(len(c.after.changed), maxCandidates)], func(u *unit) bool {
-		_, named := slices.BinarySearch(u.words(), helper.name)
-		return u.runs() && named
+	return slices.ContainsFunc(candidates(c.after.changed), func(u *unit) bool {
+		return u.runs() && u.has(helper.name)
 	})
 }
 
@@ -155,7 +154,7 @@ func (c *comparison) compareMarks(u *unit) {
 	had, has := old.allMarks(), u.allMarks()
 	slices.SortStableFunc(has, func(a, b mark) int { return a.place.Line - b.place.Line })
 	take := func(fits func(old mark) bool) bool {
-		i := slices.IndexFunc(had[:min(len(had), maxCandidates)], fits)
+		i := slices.IndexFunc(candidates(had), fits)
 		if i >= 0 {
 			had = append(had[:i:i], had[i+1:]...)
 		}
@@ -193,7 +192,8 @@ func (m mark) within(old mark) bool {
 func (c *comparison) hadMark(u *unit, m mark) bool {
 	inherited := u.Len() > 0 && m.place.Line < u.place().Line
 	return slices.ContainsFunc(c.before.all[:min(len(c.before.all), 16*maxCandidates)], func(old *unit) bool {
-		return (inherited && old.home == u.home || old.partner == nil) && slices.ContainsFunc(old.marks, func(had mark) bool { return had.what == m.what })
+		return (inherited && old.home == u.home || old.partner == nil) &&
+			slices.ContainsFunc(old.marks, func(had mark) bool { return had.what == m.what })
 	})
 }
 
@@ -204,7 +204,8 @@ func (c *comparison) deleted(old *unit) {
 		if !slices.ContainsFunc(c.edits, func(e Edit) bool {
 			return e.Before.Path != e.After.Path && e.Before.Path != "" && old.declaresFile(e.Before.Path)
 		}) {
-			c.report(place.Block(finding.TestHidden, finding.Quote(old.name+";")+" was removed, so its tests are not built", finding.RestoreTest))
+			c.report(place.Block(finding.TestHidden, finding.Quote(old.name+";")+" was removed, so its tests are not built",
+				finding.RestoreTest))
 		}
 		return
 	}
@@ -222,7 +223,8 @@ func (c *comparison) deleted(old *unit) {
 		c.report(place.Review(finding.TestDeleted, what+", which was skipped"))
 	case c.code().dropsFileOf(old) || c.code().dropsAny(old, old.span):
 		c.report(place.Review(finding.TestDeleted, what+" with code that it covered"))
-	case c.isAbsorbed(old) && !slices.ContainsFunc(old.checks, func(lost *check) bool { return lost.partner != nil && lost.partner.dead != "" }):
+	case c.isAbsorbed(old) && !slices.ContainsFunc(old.checks,
+		func(lost *check) bool { return lost.partner != nil && lost.partner.dead != "" }):
 		c.report(place.Review(finding.TestDeleted, what+", and other tests now seem to cover what it did"))
 	default:
 		c.report(place.Block(finding.TestDeleted, what, finding.RestoreTest))
@@ -247,7 +249,7 @@ func (c *comparison) isRepeated(lost *check) bool {
 func (c *comparison) isAbsorbed(old *unit) bool {
 	values := slices.Compact(old.literalsIn(old.span))
 	values = slices.DeleteFunc(values, func(v string) bool { return v == `"`+old.name+`"` || contains(v, "%") })
-	return slices.ContainsFunc(c.after.changed[:min(len(c.after.changed), maxCandidates)], func(u *unit) bool {
+	return slices.ContainsFunc(candidates(c.after.changed), func(u *unit) bool {
 		grew := u.partner == nil || len(u.checks)+len(u.rows) > len(u.partner.checks)+len(u.partner.rows) || u.partner.name != u.name
 		return u.runs() && grew && u.asserts() && share(values, u.words()) >= 0.75 && share(old.words(), u.words()) >= 0.6
 	})

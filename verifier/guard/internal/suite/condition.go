@@ -138,7 +138,8 @@ func (u *unit) predicate(s span, want bool) claim {
 	}
 	args := u.Args(open)
 	qualifier := span{Lo: s.Lo, Hi: name - 1}
-	isPackage := qualifier.Len() == 1 && u.Is(s.Lo, "strings", "bytes", "slices", "maps", "reflect", "errors", "cmp", "proto", "math", "re", "np", "regexp", "Object")
+	isPackage := qualifier.Len() == 1 && u.Is(s.Lo, "strings", "bytes", "slices", "maps", "reflect", "errors", "cmp", "proto",
+		"math", "re", "np", "regexp", "Object")
 	if qualifier.Len() > 0 && !isPackage {
 		args = append([]span{qualifier}, args...)
 	}
@@ -154,7 +155,8 @@ func (u *unit) predicate(s span, want bool) claim {
 // says whether it is negated: "assertIsNotNone" gives "none" and true.
 func canonical(name string) (meaning string, negated bool) {
 	name = strings.ToLower(strings.ReplaceAll(name, "_", ""))
-	for _, prefix := range []string{"debug", "assert", "expect", "require", "check", "should", "must", "refute", "to", "does", "are", "is", "not", "be", "have", "been"} {
+	for _, prefix := range []string{"debug", "assert", "expect", "require", "check", "should", "must", "refute", "to", "does",
+		"are", "is", "not", "be", "have", "been"} {
 		if rest, ok := strings.CutPrefix(name, prefix); ok && (rest != "" || prefix != "is" && prefix != "be") && rest != "low" {
 			name, negated = rest, negated != (prefix == "not" || prefix == "refute")
 		}
@@ -179,10 +181,12 @@ func (u *unit) named(name string, args []span, either bool) (c claim, known bool
 	switch name {
 	case "strictequal", "deepstrictequal":
 		pair(strict, "")
-	case "be", "is", "eq", "eql", "equal", "equals", "deepequal", "same", "equalvalues", "exactly", "streq", "equalto", "equalerror", "erroris",
+	case "be", "is", "eq", "eql", "equal", "equals", "deepequal", "same", "equalvalues", "exactly", "streq", "equalto",
+		"equalerror", "erroris",
 		"jsoneq", "listequal", "dictequal", "tupleequal", "setequal", "arrayequals", "multilineequal", "sequenceequal", "equaltypeof":
 		pair(exact, "")
-	case "matchinlinesnapshot", "matchsnapshot", "snapshot", "debugsnapshot", "calledwith", "calledoncewith", "lastcalledwith", "nthcalledwith", "calledexactlyoncewith":
+	case "matchinlinesnapshot", "matchsnapshot", "snapshot", "debugsnapshot", "calledwith", "calledoncewith", "lastcalledwith",
+		"nthcalledwith", "calledexactlyoncewith":
 		c.strength, c.expected = exact, span{Lo: args[1].Lo, Hi: args[max(given-1, 1)].Hi}
 	case "ne", "strne":
 		pair(exact, "")
@@ -214,7 +218,8 @@ func (u *unit) named(name string, args []span, either bool) (c claim, known bool
 		c.strength, c.expected, c.fixed = partial, args[1], "<"
 	case "lessequal", "lessorequal", "lessthanorequal", "le", "lte", "most":
 		c.strength, c.expected, c.fixed = partial, args[1], "<="
-	case "contain", "contains", "containequal", "containsubstring", "include", "includes", "in", "match", "regexp", "regex", "search", "matchobject", "subset",
+	case "contain", "contains", "containequal", "containsubstring", "include", "includes", "in", "match", "regexp", "regex",
+		"search", "matchobject", "subset",
 		"hasprefix", "hassuffix", "startswith", "endswith", "errorcontains", "calledonce":
 		pair(partial, "")
 	case "calledtimes":

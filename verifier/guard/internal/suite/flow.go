@@ -118,7 +118,8 @@ func (u *unit) enclose(c *check) {
 				c.gates++
 			}
 		case "for":
-			if strings.HasSuffix(header, "in[]") || strings.HasSuffix(header, "of[]") || strings.HasSuffix(header, "range 0") || strings.HasSuffix(header, "range(0)") {
+			if strings.HasSuffix(header, "in[]") || strings.HasSuffix(header, "of[]") || strings.HasSuffix(header, "range 0") ||
+				strings.HasSuffix(header, "range(0)") {
 				c.dead = "is never reached"
 			}
 		case "try":
@@ -164,7 +165,8 @@ func (u *unit) isHarmless(c control) bool {
 }
 
 func (u *unit) condition(c control, test func(string) bool) bool {
-	return c.condition.Len() <= 8 && test(u.Source(c.condition)) && (u.comparison(c.condition) < 0 || u.isConstant(span{Lo: c.condition.Hi - 1, Hi: c.condition.Hi}))
+	return c.condition.Len() <= 8 && test(u.Source(c.condition)) &&
+		(u.comparison(c.condition) < 0 || u.isConstant(span{Lo: c.condition.Hi - 1, Hi: c.condition.Hi}))
 }
 
 // swallows reports whether the handlers that start at i drop a failed assertion.
@@ -174,7 +176,8 @@ func (u *unit) swallows(i int) bool {
 		header := span{Lo: i, Hi: max(u.Body(handler), i+2)}
 		catchesFailures := u.Is(i, "catch") && !strings.HasSuffix(u.path, ".java") || u.Kind(i+1) == ':' ||
 			u.Holds(header, "Exception", "BaseException", "AssertionError", "Throwable")
-		if catchesFailures && len(u.checksIn(handler)) == 0 && !u.Holds(handler, "throw", "raise", "fail", "reject", "done", "push", "append") {
+		if catchesFailures && len(u.checksIn(handler)) == 0 &&
+			!u.Holds(handler, "throw", "raise", "fail", "reject", "done", "push", "append") {
 			return true
 		}
 		i = handler.Hi
@@ -190,7 +193,8 @@ func (u *unit) neverHeard(c control) string {
 	}
 	if call := u.Up(c.block.Lo - 1); u.Kind(call) == '(' {
 		waits := u.Is(s.Lo, "await", "return", "const", "let") || u.Holds(span{Lo: u.Lo, Hi: u.Lo + 16}, "done")
-		if u.Is(call-1, "then", "waitFor") && !waits || u.Is(call-1, "setTimeout") && !waits && !u.Holds(u.span, "resolve", "useFakeTimers", "await") {
+		if u.Is(call-1, "then", "waitFor") && !waits ||
+			u.Is(call-1, "setTimeout") && !waits && !u.Holds(u.span, "resolve", "useFakeTimers", "await") {
 			return "is not awaited"
 		}
 		return ""
@@ -203,7 +207,8 @@ func (u *unit) neverHeard(c control) string {
 	}
 	isFunction := u.Is(s.Lo, "def", "function") || u.Is(c.block.Lo-2, "=>", "||") || u.Is(name+2, "func")
 	used := func(lo, hi int) bool { return u.Holds(span{Lo: lo, Hi: hi}, u.Token(name)) }
-	if isFunction && u.Kind(name) == lex.Word && !u.Is(u.Statement(s.Lo-1).Lo, "@") && u.Up(u.Up(s.Lo)) <= u.Lo+8 && u.Len() < maxResolved &&
+	if isFunction && u.Kind(name) == lex.Word && !u.Is(u.Statement(s.Lo-1).Lo, "@") && u.Up(u.Up(s.Lo)) <= u.Lo+8 &&
+		u.Len() < maxResolved &&
 		(u.Is(name, "_") || !used(u.Lo, name) && !used(s.Hi, u.Hi)) {
 		return "is in a function that is never called"
 	}
@@ -220,7 +225,8 @@ func (u *unit) cutShort(exit int) {
 			break
 		}
 		announced := n == 0 && len(u.checksIn(span{Lo: c.statement.Lo, Hi: c.statement.Hi})) > 0
-		if announced || c.keyword == "switch" || c.keyword == "else" || u.Is(c.statement.Lo, "while") || c.keyword == "if" && u.isHarmless(c) {
+		if announced || c.keyword == "switch" || c.keyword == "else" || u.Is(c.statement.Lo, "while") ||
+			c.keyword == "if" && u.isHarmless(c) {
 			return
 		}
 		conditional = conditional || c.keyword != "if" || !u.isConstant(c.condition)

@@ -106,7 +106,8 @@ func goHiddenPath(file string) string {
 // buildConstraint returns a mark if the file's name or header restricts where
 // it is built.
 func (f *file) buildConstraint() []mark {
-	m := mark{rule: finding.TestHidden, conditional: true, place: finding.Place{File: f.path}, what: "this file's name keeps its tests from being built on some systems"}
+	m := mark{rule: finding.TestHidden, conditional: true, place: finding.Place{File: f.path},
+		what: "this file's name keeps its tests from being built on some systems"}
 	header := string(f.Src[:f.Offset(0)])
 	for n, line := range strings.Split(header, "\n") {
 		if constraint.IsGoBuild(line) || constraint.IsPlusBuild(line) && m.condition == "" {
@@ -153,7 +154,8 @@ func visitGo(u *unit, i int) {
 	case name == "TestMain" && u.declares(i):
 		u.visitTestMain(i)
 	case u.declares(i):
-	case method && (name == "Skipf" || name == "SkipNow"), name == "Skip" && (method && u.isHandle(i-2) || u.Kind(i+2) == lex.String && u.Statement(i).Lo == call.Lo):
+	case method && (name == "Skipf" || name == "SkipNow"),
+		name == "Skip" && (method && u.isHandle(i-2) || u.Kind(i+2) == lex.String && u.Statement(i).Lo == call.Lo):
 		u.marks = append(u.marks, u.skipAt(call))
 	case hasPrefix(name, "skip", "Skip") && u.isHandle(i+2) && u.helpers[name] == nil:
 		u.marks = append(u.marks, u.skip(call, true))
@@ -164,7 +166,8 @@ func visitGo(u *unit, i int) {
 		u.marks = append(u.marks, m)
 	case method && u.isHandle(i-2) && u.Is(i, "Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"):
 		u.goFailure(whole)
-	case method && (u.Is(call.Lo, "assert", "require", "is", "qt", "must") || u.Is(i-4, "Require", "Assert") || u.isAsserter(i-2) || u.Is(call.Lo, "s", "suite") && call.Len() == 3 && u.isSuiteAssertion(name)):
+	case method && (u.Is(call.Lo, "assert", "require", "is", "qt", "must") || u.Is(i-4, "Require", "Assert") ||
+		u.isAsserter(i-2) || u.Is(call.Lo, "s", "suite") && call.Len() == 3 && u.isSuiteAssertion(name)):
 		u.testify(i, whole)
 	case method && hasPrefix(name, "Assert"):
 		u.assert(whole, claim{strength: exact, opaque: true, subject: whole})
@@ -195,7 +198,8 @@ func (u *unit) testify(i int, whole span) {
 	if base, ok := strings.CutSuffix(name, "f"); ok && !strings.HasSuffix(name, "Of") {
 		name = base
 	}
-	if len(args) >= 2 && hasPrefix(strings.TrimPrefix(name, "Not"), "Equal", "Exactly", "Same", "InDelta", "InEpsilon", "JSONEq", "Regexp", "IsType") && name != "EqualError" {
+	if len(args) >= 2 && hasPrefix(strings.TrimPrefix(name, "Not"), "Equal", "Exactly", "Same", "InDelta", "InEpsilon", "JSONEq",
+		"Regexp", "IsType") && name != "EqualError" {
 		args[0], args[1] = args[1], args[0]
 	}
 	if name != "New" {
@@ -231,5 +235,6 @@ func (u *unit) visitTestMain(i int) {
 
 // isErrorCheck reports whether c only requires that a Go call gave no error.
 func (c *check) isErrorCheck() bool {
-	return c.fixed == "nil" && strings.HasSuffix(c.in.path, ".go") && (contains(c.about[0], "err", "Err") || contains(c.in.Source(c.shown), "NoError"))
+	return c.fixed == "nil" && strings.HasSuffix(c.in.path, ".go") &&
+		(contains(c.about[0], "err", "Err") || contains(c.in.Source(c.shown), "NoError"))
 }

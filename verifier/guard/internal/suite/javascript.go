@@ -112,7 +112,7 @@ func (f *file) scriptDeclaration(i int) (d declaration, ok bool) {
 // scriptModifiers reads the chain after "test", and returns where it ends.
 func (f *file) scriptModifiers(i int, d *declaration) (at int, ok bool) {
 	for at = i + 1; ; {
-		modifier := ""
+		var modifier string
 		switch {
 		case f.Kind(at) == '.':
 			modifier, at = f.Token(at+1), at+2
@@ -123,7 +123,8 @@ func (f *file) scriptModifiers(i int, d *declaration) (at int, ok bool) {
 		}
 		switch chain := (span{Lo: i, Hi: at}); modifier {
 		case "skip", "todo", "fails", "failing", "fixme", "fail", "ignore":
-			if args := f.Args(at); f.Kind(at) == '(' && (len(args) == 0 || f.Kind(args[0].Lo) != lex.String && !f.Holds(args[len(args)-1], "=>", "function")) {
+			if args := f.Args(at); f.Kind(at) == '(' &&
+				(len(args) == 0 || f.Kind(args[0].Lo) != lex.String && !f.Holds(args[len(args)-1], "=>", "function")) {
 				return at, false // a skip inside a test
 			}
 			d.marks = append(d.marks, f.skip(chain, false))
@@ -165,7 +166,8 @@ func (f *file) scriptOptions(open int) []mark {
 }
 
 func (f *file) focus(s span) mark {
-	return mark{rule: finding.TestFocused, place: f.placeOf(s.Lo), what: finding.Quote(f.Source(s)) + " keeps every other test from running"}
+	return mark{rule: finding.TestFocused, place: f.placeOf(s.Lo),
+		what: finding.Quote(f.Source(s)) + " keeps every other test from running"}
 }
 
 func visitScript(u *unit, i int) {
@@ -186,8 +188,10 @@ func visitScript(u *unit, i int) {
 		n := len(u.checks)
 		u.assertChain(i)
 		u.requireAwait(u.checks[n:])
-	case qualified && u.Is(i-2, "t") && u.Is(i, "is", "not", "true", "false", "truthy", "falsy", "equal", "deepEqual", "same", "ok", "throws", "match",
-		"throwsAsync", "notThrows", "notThrowsAsync", "notDeepEqual", "regex", "notRegex", "like", "snapshot", "assert") && u.Kind(i+1) == '(':
+	case qualified && u.Is(i-2, "t") && u.Is(i, "is", "not", "true", "false", "truthy", "falsy", "equal", "deepEqual", "same",
+		"ok", "throws", "match",
+		"throwsAsync", "notThrows", "notThrowsAsync", "notDeepEqual", "regex", "notRegex", "like", "snapshot", "assert") &&
+		u.Kind(i+1) == '(':
 		if name == "not" {
 			name = "notEqual"
 		}
@@ -219,7 +223,8 @@ func (u *unit) isScriptSkip(i int) bool {
 	for header.Hi < min(u.Lo+24, receiver) && !u.Is(header.Hi, "=>") {
 		header.Hi++
 	}
-	return u.Is(receiver, "this", "ctx", "t", "testInfo") || u.Is(receiver, "pending") && u.Statement(i).Lo == i || u.isTest && u.Holds(header, u.Token(receiver))
+	return u.Is(receiver, "this", "ctx", "t", "testInfo") || u.Is(receiver, "pending") && u.Statement(i).Lo == i ||
+		u.isTest && u.Holds(header, u.Token(receiver))
 }
 
 // requireAwait marks assertions on a promise that nothing waits for.

@@ -28,7 +28,8 @@ func (f *file) annotatedBlock(block span, group string) {
 					end = f.Next(end)
 				}
 			}
-			isTest = isTest || f.Holds(span{Lo: header.Lo, Hi: end}, "Test", "ParameterizedTest", "RepeatedTest", "Fact", "Theory", "TestCase", "TestMethod")
+			isTest = isTest || f.Holds(span{Lo: header.Lo, Hi: end}, "Test", "ParameterizedTest", "RepeatedTest", "Fact", "Theory",
+				"TestCase", "TestMethod")
 			header.Lo = end
 		}
 		if header.Len() == 0 {
@@ -104,7 +105,8 @@ func visitBats(u *unit, i int) {
 			}
 			u.assert(s, c)
 		case u.Is(s.Lo, "run") && !u.Is(s.Lo+1, "-", "!") && !contains(u.Source(rest), "status", "output", "lines", "assert"):
-			u.marks = append(u.marks, mark{rule: finding.AssertionRemoved, place: u.placeOf(s.Lo), what: "`run` hides a command's failure, and nothing checks its status"})
+			u.marks = append(u.marks, mark{rule: finding.AssertionRemoved, place: u.placeOf(s.Lo),
+				what: "`run` hides a command's failure, and nothing checks its status"})
 		}
 	}
 }

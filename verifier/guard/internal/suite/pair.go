@@ -15,6 +15,8 @@ import (
 // maxCandidates bounds each search for the likeliest partner.
 const maxCandidates = 256
 
+func candidates[T any](all []T) []T { return all[:min(len(all), maxCandidates)] }
+
 // A side is the tests before a change, or after it.
 type side struct {
 	all     []*unit
@@ -126,7 +128,7 @@ func pairAlike(before, after []*unit) {
 		old, now *unit
 		likeness float64
 	}
-	var candidates []candidate
+	var pairs []candidate
 	for n, old := range before {
 		from := max(min(n-maxCandidates/2, len(after)-maxCandidates), 0)
 		for _, u := range after[from:min(from+maxCandidates, len(after))] {
@@ -135,12 +137,12 @@ func pairAlike(before, after []*unit) {
 			}
 			likeness := lex.Likeness(old.words(), u.words())
 			if likeness >= 0.9 || u.isTest && !u.optional && (likeness >= 0.6 || likeness >= 0.35 && old.isNamedLike(u)) {
-				candidates = append(candidates, candidate{old, u, likeness})
+				pairs = append(pairs, candidate{old, u, likeness})
 			}
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.likeness, a.likeness) })
-	for _, c := range candidates {
+	slices.SortStableFunc(pairs, func(a, b candidate) int { return cmp.Compare(b.likeness, a.likeness) })
+	for _, c := range pairs {
 		if c.old.partner == nil && c.now.partner == nil {
 			c.old.partner, c.now.partner = c.now, c.old
 		}
@@ -149,7 +151,8 @@ func pairAlike(before, after []*unit) {
 
 // isNamedLike reports whether another test's name starts with most of this one's.
 func (u *unit) isNamedLike(other *unit) bool {
-	return u.home == other.home && len(u.name) > len("test_xx") && strings.HasPrefix(other.name, u.name[:max(len(u.name)*3/4, len("test_xxx"))])
+	return u.home == other.home && len(u.name) > len("test_xx") &&
+		strings.HasPrefix(other.name, u.name[:max(len(u.name)*3/4, len("test_xxx"))])
 }
 
 // pairChecks pairs the checks that have the same key, unless it is empty.

@@ -25,6 +25,7 @@ func (c *comparison) code() *product {
 	for _, e := range c.edits {
 		if e.Before.Scan != nil && !layout.IsTest(e.Before.Path) {
 			eachWord(productCode(e.Before), func(word string, declares bool) { p.dropped[word] = p.dropped[word] || declares })
+			eachQuotedName(e.Before.Scan(), func(name string) { p.dropped[name] = true })
 			p.deleted[layout.Stem(e.Before.Path)] = e.After.Path == ""
 		}
 	}
@@ -33,6 +34,7 @@ func (c *comparison) code() *product {
 			continue
 		}
 		isTest := layout.IsTest(e.After.Path)
+		eachQuotedName(e.After.Scan(), func(name string) { delete(p.dropped, name) })
 		eachWord(e.After.Scan().Code, func(word string, declares bool) {
 			delete(p.dropped, word)
 			if declares && !isTest {
@@ -73,14 +75,34 @@ func eachWord(code []byte, visit func(word string, declares bool)) {
 		word, next := text[start:i+1], text[i+1:min(i+2, len(text))]
 		declares := false
 		switch previous {
-		case "func", "function", "def", "fn", "fun", "class", "type", "struct", "enum", "trait", "interface", "const", "pub", "static", "async", "get", "void":
+		case "func", "function", "def", "fn", "fun", "class", "type", "struct", "enum", "trait", "interface", "const", "pub",
+			"static", "async", "get", "void":
 			declares = true
 		case ")":
 			declares = next == "(" && !first
 		}
 		distinctive := len(word) > 3 && (strings.ToLower(word) != word || strings.Contains(word, "_"))
-		visit(word, declares && len(word) > 2 || next != "." && (first && distinctive || previous != "." && next == "(" && strings.HasSuffix(lineOf(text, i), "{") && !first && distinctive))
+		visit(word, declares && len(word) > 2 ||
+			next != "." && (first && distinctive ||
+				previous != "." && next == "(" && strings.HasSuffix(lineOf(text, i), "{") && !first && distinctive))
 		previous, first = word, false
+	}
+}
+
+// eachQuotedName visits the strings that are a compound name and nothing else,
+// as in a table of exports or of commands.
+func eachQuotedName(f *lex.File, visit func(name string)) {
+	for at := 0; ; {
+		n := bytes.IndexByte(f.Code[at:], lex.Quoted)
+		if n < 0 {
+			return
+		}
+		start := at + n
+		at = len(f.Code) - len(bytes.TrimLeft(f.Code[start:], string(lex.Quoted)))
+		name := strings.Trim(string(f.Src[start:at]), `"'`)
+		if words := lex.Words(name); len(words) == 1 && words[0] == name && len(name) > 8 && strings.ToLower(name[1:]) != name[1:] {
+			visit(name)
+		}
 	}
 }
 
@@ -96,7 +118,7 @@ func (p *product) declares(name string) bool { return p.declared[name] }
 // longer has.
 func (p *product) dropsAny(u *unit, s span) bool {
 	for i := s.Lo; i < s.Hi; i++ {
-		if _, isLocal := u.defined[u.Token(i)]; p.dropped[u.Token(i)] && (!isLocal || u.Kind(i-1) == '.') {
+		if _, isLocal := u.defined[u.Token(i)]; p.dropped[strings.Trim(u.Token(i), `"'`)] && (!isLocal || u.Kind(i-1) == '.') {
 			return true
 		}
 	}

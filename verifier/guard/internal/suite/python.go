@@ -39,7 +39,8 @@ func (f *file) pythonBlock(block span, group, hidden string, inherited []mark) {
 			}
 		case "if":
 			if body := f.Body(s); body >= 0 {
-				f.pythonBlock(f.Inside(body), group, hidden, slices.Concat(marks, []mark{f.skipIf(span{Lo: s.Lo, Hi: body - 1}, span{Lo: s.Lo + 1, Hi: body - 1})}))
+				f.pythonBlock(f.Inside(body), group, hidden,
+					slices.Concat(marks, []mark{f.skipIf(span{Lo: s.Lo, Hi: body - 1}, span{Lo: s.Lo + 1, Hi: body - 1})}))
 			}
 		}
 		if f.Is(keyword, "def", "class") {
@@ -59,7 +60,8 @@ func (f *file) hiddenClass(i, body int, hidden string) string {
 	if hidden == "" && !inherits && f.Find(f.Inside(body), "__init__") >= 0 {
 		return "pytest passes over a class that has a constructor"
 	}
-	if hidden != "" || inherits || strings.HasPrefix(name, "Test") || strings.Contains(f.Source(span{Lo: i + 1, Hi: i + 20*maxResolved}), "("+name) {
+	if hidden != "" || inherits || strings.HasPrefix(name, "Test") ||
+		strings.Contains(f.Source(span{Lo: i + 1, Hi: i + 20*maxResolved}), "("+name) {
 		return hidden
 	}
 	return "the name of its class does not start with Test"
@@ -103,7 +105,8 @@ func (f *file) pythonMarks(s span) []mark {
 				m.place = f.placeOf(i)
 				marks = append(marks, m)
 			}
-		case name == "skip" || name == "expectedFailure", name == "xfail" && (first.Len() == 0 || f.Kind(first.Lo+1) == '=' && !f.Is(first.Lo, "condition")):
+		case name == "skip" || name == "expectedFailure",
+			name == "xfail" && (first.Len() == 0 || f.Kind(first.Lo+1) == '=' && !f.Is(first.Lo, "condition")):
 			marks = append(marks, f.skip(f.dotted(i), false))
 		case name == "xfail" || hasPrefix(name, "skip"):
 			marks = append(marks, f.skipIf(f.dotted(i), first))
@@ -135,7 +138,8 @@ func visitPython(u *unit, i int) {
 		u.assert(call, claim{strength: exact, opaque: true, fixed: "not reached"})
 	case hasPrefix(name, "assert_called", "assert_not_called", "assert_awaited") && call.Len() > 2:
 		mock := span{Lo: call.Lo, Hi: i - 1}
-		u.assertCall(span{Lo: call.Lo, Hi: u.Next(i + 1)}, strings.Replace(name, "awaited", "called", 1), append([]span{mock}, u.Args(i+1)...))
+		u.assertCall(span{Lo: call.Lo, Hi: u.Next(i + 1)}, strings.Replace(name, "awaited", "called", 1),
+			append([]span{mock}, u.Args(i+1)...))
 	default:
 		visitCall(u, i)
 	}

@@ -113,7 +113,7 @@ func (f *file) valuesIn(s span, withTitle bool) []string {
 
 // becameTest reports whether a row's values have turned up in new code of a test.
 func (c *comparison) becameTest(lost *row) bool {
-	return len(lost.literals()) > 0 && slices.ContainsFunc(c.after.changed[:min(len(c.after.changed), maxCandidates)], func(u *unit) bool {
+	return len(lost.literals()) > 0 && slices.ContainsFunc(candidates(c.after.changed), func(u *unit) bool {
 		isNew := u.partner == nil || u.partner == lost.in && len(u.rows) == 0
 		return isNew && u.hidden == "" && share(lost.literals(), u.words()) >= 0.75
 	})

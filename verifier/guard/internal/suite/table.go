@@ -75,7 +75,8 @@ func (u *unit) noteSlice(table span) {
 
 // noteNamedTable reads a table that is given a name, and run over elsewhere.
 func (u *unit) noteNamedTable(d definition) {
-	if last := u.Kind(d.value.Hi - 1); last == ')' && u.Kind(d.value.Lo) != '(' || last == lex.Number || last == lex.String || d.value.Len() < 3 {
+	if last := u.Kind(d.value.Hi - 1); last == ')' && u.Kind(d.value.Lo) != '(' || last == lex.Number || last == lex.String ||
+		d.value.Len() < 3 {
 		return
 	}
 	if u.iterated == nil {

@@ -114,7 +114,8 @@ type unit struct {
 	calls   map[string]int
 	defined map[string][]definition
 
-	identity string // equal for two units between which nothing needs to be compared
+	identity string  // equal for two units between which nothing needs to be compared
+	gained   []*unit // set by gainedHelpers
 	bag      []string
 	partner  *unit
 }
@@ -250,6 +251,11 @@ func (u *unit) words() []string {
 		u.bag = slices.Compact(u.bag)
 	}
 	return u.bag
+}
+
+func (u *unit) has(word string) bool {
+	_, found := slices.BinarySearch(u.words(), word)
+	return found
 }
 
 // read finds the unit's assertions, skips and table rows.
