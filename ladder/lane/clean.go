@@ -61,6 +61,13 @@ func (s *step) spare(ctx context.Context) (bool, error) {
 		dir, err := s.tree.elsewhere(ctx)
 		return dir == "" && (!exists(s.tree.dir) || exists(s.tree.marker())), err
 	}
+	// A submodule's new commit may exist nowhere else.
+	if _, err := s.tip(ctx); err != nil { // this fetches the base, if another machine verified the lane
+		return false, err
+	}
+	if added, moved, err := s.Repo.links(ctx, s.Verdict.Base, laneRef(s.Lane)); err != nil || len(added)+len(moved) > 0 {
+		return false, err
+	}
 	dirty, err := s.dirtyWorktree(ctx)
 	return dirty.Kind == "", err
 }

@@ -343,6 +343,36 @@ func TestALanderCommandIsNotTakenAtItsWord(t *testing.T) {
 	}
 }
 
+func TestANestedRepositoryIsNotLost(t *testing.T) {
+	t.Parallel()
+	for name, declared := range map[string]files{"stray": nil, "submodule": {".gitmodules": "[submodule \"app\"]\n\tpath = app\n\turl = ../app\n"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, nil)
+			p.options.Worker = lane.WorkerFunc(func(_ context.Context, j lane.Job) (lane.Result, error) {
+				tree := p.at(j.Turn.Dir)
+				if j.Action == ladder.Dispatch {
+					tree.Write(declared)
+					tree.Git("init", "-q", "app")
+					p.at(tree.Path("app")).Commit("scaffold", files{"main.txt": "work\n"})
+				} else {
+					assert.Contains(t, j.Turn.Feedback, "git rm --cached")
+					tree.Remove("app/.git")
+					tree.Git("rm", "-q", "--cached", "app")
+				}
+				return lane.Result{}, nil
+			})
+			p.add("a")
+			p.run()
+			card, where := p.want("a", ladder.Landed, ""), p.at(p.Dir)
+			if declared != nil {
+				where = p.at(card.Worktree)
+			}
+			assert.Equal(t, "work\n", where.Read("app/main.txt"))
+		})
+	}
+}
+
 func TestAVanishedWorktreeIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, nil)

@@ -60,6 +60,9 @@ func (s *step) verifyOn(ctx context.Context, target, head string) (ladder.Event,
 	case candidate == target:
 		return failure(ladder.CauseEmpty, "the lane changes nothing on "+s.Target), nil
 	}
+	if e, err := s.strayLinks(ctx, target, candidate); err != nil || e.Kind != "" {
+		return e, err
+	}
 	if err := s.set(ctx, candidateRef(s.Lane), candidate); err != nil {
 		return ladder.Event{}, err
 	}

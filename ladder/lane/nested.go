@@ -1,0 +1,53 @@
+package lane
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/internal/git"
+	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/ladder"
+)
+
+// Git commits a repository within a repository as a link, without its files.
+// Project generators make such repositories, and so a lane could land a link to
+// work that exists only in its worktree.
+
+// links returns the nested repositories that a candidate adds or moves.
+func (r *Repo) links(ctx context.Context, base, candidate string) (added, moved []string, err error) {
+	const mode = "160000"
+	fields, err := r.git.Fields(ctx, "diff-tree", "-r", "-z", "--ignore-submodules=none", base, candidate)
+	for ; len(fields) >= 2; fields = fields[2:] {
+		switch modes := strings.Fields(fields[0]); {
+		case modes[1] != mode:
+		case modes[0] == ":"+mode:
+			moved = append(moved, fields[1])
+		default:
+			added = append(added, fields[1])
+		}
+	}
+	return added, moved, err
+}
+
+// strayLinks returns a failure if the candidate adds a link that is not a
+// declared submodule.
+func (s *step) strayLinks(ctx context.Context, base, candidate string) (ladder.Event, error) {
+	added, _, err := s.Repo.links(ctx, base, candidate)
+	if err != nil || len(added) == 0 {
+		return ladder.Event{}, err
+	}
+	settings, err := s.Repo.git.Fields(ctx, "config", "-z", "--blob", candidate+":.gitmodules", "--get-regexp", `^submodule\..*\.path$`)
+	if err != nil && git.Exit(err) != 1 { // 1 means that there are none
+		return ladder.Event{}, err
+	}
+	added = slices.DeleteFunc(added, func(path string) bool {
+		return slices.ContainsFunc(settings, func(setting string) bool { return strings.HasSuffix(setting, "\n"+path) })
+	})
+	if len(added) == 0 {
+		return ladder.Event{}, nil
+	}
+	e := failure(ladder.CauseChecks, "the files in "+text.List(added, 5)+" would not land, as that is a git repository of its own")
+	e.Files, e.Payload = added, "Delete the .git in each such directory, and run `git rm --cached` on the directory."
+	return e, nil
+}
