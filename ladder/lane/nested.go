@@ -17,7 +17,7 @@ import (
 // links returns the nested repositories that a candidate adds or moves.
 func (r *Repo) links(ctx context.Context, base, candidate string) (added, moved []string, err error) {
 	const mode = "160000"
-	fields, err := r.git.Fields(ctx, "diff-tree", "-r", "-z", "--ignore-submodules=none", base, candidate)
+	fields, err := r.git.Fields(ctx, "diff-tree", "-r", "-z", "--ignore-submodules=none", "--merge-base", base, candidate)
 	for ; len(fields) >= 2; fields = fields[2:] {
 		switch modes := strings.Fields(fields[0]); {
 		case modes[1] != mode:
