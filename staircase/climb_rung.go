@@ -29,6 +29,9 @@ func (c *climb) climbRung(ctx context.Context, rung Rung) (Status, error) {
 	limit := budget(rung, selections)
 	outcomes := make([]*outcome, len(selections))
 	for i, sel := range selections {
+		if why := c.planner.neverRuns(sel); why != "" {
+			c.note(sel.check.ID + " cannot run for any change: " + why)
+		}
 		outcomes[i] = &outcome{selection: sel, rung: rung, budget: limit, report: CheckReport{ID: sel.check.ID}}
 	}
 	c.outcomes = append(c.outcomes, outcomes...)
@@ -117,13 +120,10 @@ func (c *climb) current() Snapshot {
 
 // findRewrites applies the rule that checks leave the tree as they found it.
 func (c *climb) findRewrites(ctx context.Context, outcomes []*outcome) ([]diag.Diagnostic, error) {
-	var ran, failed []string
+	var ran []string
 	for _, o := range outcomes {
 		if o.ran {
 			ran = append(ran, o.check.ID)
-			if !o.clean() {
-				failed = append(failed, o.check.ID)
-			}
 		}
 	}
 	if ran == nil {
@@ -143,12 +143,10 @@ func (c *climb) findRewrites(ctx context.Context, outcomes []*outcome) ([]diag.D
 	if err := c.ws.Keep(ctx, c.tree); err != nil {
 		c.note("the tree from before the checks is not protected from git gc: " + err.Error())
 	}
-	// Checks run side by side, so which one wrote is known only by elimination.
+	// Checks run side by side, so which one wrote is known only if it ran alone.
 	culprit := RuleModified
 	if len(ran) == 1 {
 		culprit = ran[0]
-	} else if len(failed) == 1 {
-		culprit = failed[0]
 	}
 	verbs := map[diff.Status]string{diff.Added: "created", diff.Deleted: "deleted", diff.Modified: "rewritten"}
 	findings := make([]diag.Diagnostic, len(files))
@@ -158,7 +156,7 @@ func (c *climb) findRewrites(ctx context.Context, outcomes []*outcome) ([]diag.D
 			Message: "the file was " + verbs[f.Status] + " while " + strings.Join(ran, ", ") + " ran; keep the result and run again, or have git ignore the file if it is only output",
 		}
 		if f.Status != diff.Added {
-			findings[i].Notes = []string{"to get it back: git restore --source=" + string(c.tree) + " -- " + text.ShellQuote(":(top,literal)"+f.Path)}
+			findings[i].Notes = []string{"if that was not your own edit, to get it back: git restore --source=" + string(c.tree) + " -- " + text.ShellQuote(":(top,literal)"+f.Path)}
 		}
 	}
 	diag.Identify(findings, nil, c.ws.Dir())

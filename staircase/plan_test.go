@@ -106,3 +106,16 @@ func TestScopes(t *testing.T) {
 		assert.Equal(t, got["deps"] == all, plan.Rungs[0].BudgetS == (10*time.Minute).Seconds(), name)
 	}
 }
+
+func TestChecksThatCanNeverRunAreNamed(t *testing.T) {
+	r := climb(t, oneRung(
+		staircase.Check{ID: "graph", Verifier: command("x {changed_packages}")},
+		staircase.Check{ID: "dir", Verifier: command("x {changed_files}"), Dir: "scr"},
+		staircase.Check{ID: "glob", Verifier: command("x"), Files: []string{"*.java"}},
+	), edited(nil, files{"src/A.java": ""}), staircase.Options{})
+	assert.Equal(t, []string{
+		"graph cannot run for any change: no package was found; declare some under packages",
+		"dir cannot run for any change: its directory scr holds no file",
+	}, r.Notes)
+	assert.Contains(t, r.Check("glob").Skipped, "did you mean **/*.java?")
+}

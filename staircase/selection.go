@@ -131,7 +131,32 @@ func (p *planner) selects(sel selection, all, usesPackages bool) (why string, ru
 			return manifest + " changed", true, nil
 		}
 	}
-	return "no changed file matches " + text.List(patterns, 3), false, nil
+	why = "no changed file matches " + text.List(patterns, 3)
+	for _, pattern := range patterns {
+		for _, meant := range []string{"**/" + pattern, pattern + "/**"} {
+			if slices.ContainsFunc(p.touched, func(path string) bool { return glob.Match([]string{meant}, path) }) && !p.anyPath(matches) {
+				return why + ", nor does any other; did you mean " + meant + "?", false, nil
+			}
+		}
+	}
+	return why, false, nil
+}
+
+func (p *planner) anyPath(matches func(string) bool) bool {
+	paths, err := p.allPaths()
+	return err != nil || slices.ContainsFunc(paths, matches)
+}
+
+// neverRuns says why a skipped check would be skipped for any change.
+func (p *planner) neverRuns(sel selection) string {
+	switch {
+	case sel.runs:
+	case (sel.scope.All || sel.scope.Widened != "") && (sel.needs.Packages || sel.needs.Dependents) && len(sel.scope.Packages) == 0:
+		return "no package was found; declare some under packages"
+	case path.Clean(sel.check.Dir) != "." && !p.anyPath(func(file string) bool { return within(sel.check.Dir, file) }):
+		return "its directory " + sel.check.Dir + " holds no file"
+	}
+	return ""
 }
 
 func (p *planner) allPaths() ([]string, error) {

@@ -23,15 +23,15 @@ type batch struct {
 	values map[string][]string
 }
 
-func (b batch) script(t *shell.Template, base, report, index string) string {
+func (b batch) script(t *shell.Template, base, report string, files shell.Files) string {
 	values := maps.Clone(b.values)
 	values[shell.Base], values[shell.Report] = []string{base}, []string{report}
-	return t.Expand(values, index)
+	return t.Expand(values, files)
 }
 
 // describe returns the run as a person would type it at the repository's root.
 func (b batch) describe(t *shell.Template, base string) string {
-	line := strings.TrimSpace(b.script(t, cmp.Or(base, "BASE"), "REPORT", ""))
+	line := strings.TrimSpace(b.script(t, cmp.Or(base, "BASE"), "REPORT", shell.Files{}))
 	if b.dir != "." {
 		line = "cd " + text.ShellQuote(b.dir) + " && " + line
 	}
@@ -99,7 +99,7 @@ func (b batch) split(t *shell.Template) []batch {
 	if len(list) < 2 {
 		return []batch{b}
 	}
-	size := len(b.script(t, "", "", ""))
+	size := len(b.script(t, "", "", shell.Files{}))
 	if size <= maxScript {
 		return []batch{b}
 	}

@@ -269,3 +269,23 @@ func TestKeyFollowsTheTool(t *testing.T) {
 }
 
 func TestLocalConforms(t *testing.T) { verifiertest.TestRunner(t, verifier.Local{}) }
+
+func TestAChainThatStopsEarlyIsIncomplete(t *testing.T) {
+	const tools = `fails() { echo '{"message":"old"}'; return 1; }; `
+	for run, want := range map[string]bool{
+		"fails && fails":              true,
+		"fails && fails && echo done": true,
+		"fails && fails || exit 1":    true,
+		"fails || exit 1; fails":      true,
+		"set -e\nfails\nfails":        true,
+		"cd . && fails":               false,
+		"cd . && (fails) # x":         false,
+		"fails && echo done":          false,
+		"set -e; cd .; fails":         false,
+		"fails; fails":                false,
+	} {
+		result, err := verify(t, tools+run, parser.Records())
+		require.NoError(t, err, run)
+		assert.Equal(t, want, result.Incomplete, run)
+	}
+}

@@ -39,7 +39,7 @@ func (e *execution) run(ctx context.Context, b batch) (Result, error) {
 	if _, err := os.Stat(job.Dir); err != nil {
 		return Result{}, fmt.Errorf("the directory %s does not exist", b.dir)
 	}
-	if e.template.Diffs || e.template.Uses(shell.Report) || e.usesGolangci() || e.redirectsPython() {
+	if e.template.Diffs || e.template.StopsEarly || e.template.Uses(shell.Report) || e.usesGolangci() || e.redirectsPython() {
 		scratch, err := os.MkdirTemp("", "checks-")
 		if err != nil {
 			return Result{}, err
@@ -55,7 +55,8 @@ func (e *execution) run(ctx context.Context, b batch) (Result, error) {
 	if e.template.Uses(shell.Report) {
 		reportPath = filepath.Join(job.Scratch, "report")
 	}
-	job.Args = []string{"sh", "-c", b.script(e.template, e.in.Base, reportPath, index)}
+	files := shell.Files{Index: index, Reached: filepath.Join(job.Scratch, "reached")}
+	job.Args = []string{"sh", "-c", b.script(e.template, e.in.Base, reportPath, files)}
 	redirect, err := e.pythonRedirect(job.Scratch)
 	if err != nil {
 		return Result{}, err
@@ -87,6 +88,11 @@ func (e *execution) run(ctx context.Context, b batch) (Result, error) {
 	var result Result
 	if err == nil {
 		result, err = e.parse(out)
+	}
+	if exit != 0 && len(result.Diagnostics) > 0 && e.template.StopsEarly && !result.Diagnostics[0].IsOpaque() {
+		// In "a && b", a's old findings must not stand for what b never checked.
+		_, unreached := os.Stat(files.Reached)
+		result.Incomplete = result.Incomplete || unreached != nil
 	}
 	if err != nil || len(result.Diagnostics) > 0 {
 		e.log(b, out, err)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -25,7 +26,9 @@ func Parse(source string) (*Template, error) {
 	}
 	p := parser{Template: &Template{source: source}}
 	syntax.Walk(file, p.visit)
-	slices.SortFunc(p.words, func(a, b word) int { return a.start - b.start })
+	p.Steps = p.isSteps(file.Stmts)
+	p.findLastStep(file.Stmts)
+	slices.SortFunc(p.words, func(a, b word) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	for i := 1; i < len(p.words) && p.err == nil; i++ {
 		if p.words[i].start < p.words[i-1].end {
 			p.err = errors.New("one word holds both a placeholder and a command with another; split it with a variable")

@@ -45,10 +45,28 @@ type Template struct {
 
 	// Diffs is set if the command runs "git diff --exit-code".
 	Diffs bool
+
+	// StopsEarly is set if one command's failure keeps a later one from
+	// running, as in "a && b".
+	StopsEarly bool
+
+	// Steps is set for a plain list of commands, one to a line.
+	Steps bool
+}
+
+// Files names the files through which a run is watched. Each may be empty.
+type Files struct {
+	// Index is the index that "git diff --exit-code" sees, with any new files
+	// marked in it. Its variable is set in a subshell, so nothing else inherits it.
+	Index string
+
+	// Reached is made when a command that StopsEarly gets to its last step.
+	Reached string
 }
 
 // A word is a stretch of the source that expansion rewrites: a shell word with
-// placeholders in it, or the name of a git command that checks for a diff.
+// placeholders in it, the name of a git command that checks for a diff, or the
+// empty stretch before the last step.
 type word struct {
 	start, end int
 	holes      []hole
@@ -69,14 +87,10 @@ func (t *Template) Uses(names ...string) bool {
 
 // Expand fills in the placeholders. A word that holds a list is repeated for
 // each of its values, so "--dir={changed_packages}" gives one flag a package.
-//
-// If index is not empty, "git diff --exit-code" sees that index file, with any
-// new files marked in it. The variable that selects the index is set in a
-// subshell, so no other program inherits it.
-func (t *Template) Expand(values map[string][]string, index string) string {
+func (t *Template) Expand(values map[string][]string, files Files) string {
 	var b strings.Builder
-	if t.Diffs && index != "" {
-		b.WriteString("stairwell_git() (export GIT_INDEX_FILE=" + text.ShellQuote(index) +
+	if t.Diffs && files.Index != "" {
+		b.WriteString("stairwell_git() (export GIT_INDEX_FILE=" + text.ShellQuote(files.Index) +
 			`; git -c core.splitIndex=false add --intent-to-add --ignore-removal :/ && exec git "$@"); `)
 	}
 	at := 0
@@ -85,7 +99,9 @@ func (t *Template) Expand(values map[string][]string, index string) string {
 		at = w.end
 		list := slices.IndexFunc(w.holes, func(h hole) bool { return IsList(h.name) })
 		switch {
-		case len(w.holes) == 0 && index != "":
+		case w.start == w.end && files.Reached != "":
+			b.WriteString("true >" + text.ShellQuote(files.Reached) + " && ")
+		case w.start < w.end && len(w.holes) == 0 && files.Index != "":
 			b.WriteString("stairwell_git")
 		case list < 0:
 			t.writeWord(&b, w, values, 0)

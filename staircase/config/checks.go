@@ -14,6 +14,7 @@ import (
 
 	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/internal/glob"
+	"github.com/stairwell/stairwell/internal/shell"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/golang"
@@ -127,6 +128,12 @@ func (c *checkReader) command(o object, dir string) verifier.Verifier {
 	command := verifier.Command{
 		Run: o.text("run"), Parser: c.parser(o, name), Dir: dir, Report: o.text("report"), Runner: c.options.Runner,
 		Version: name + "\x00" + o.text("pattern"),
+	}
+	// Only the last line's status would count, which is never what is meant.
+	if name == "exit-status" && strings.Contains(command.Run, "\n") {
+		if t, err := shell.Parse(command.Run); err == nil && t.Steps {
+			command.Run = "set -e\n" + command.Run
+		}
 	}
 	if c.options.Runner != nil {
 		command.Version += fmt.Sprintf("\x00%T", c.options.Runner)

@@ -50,6 +50,9 @@ func (l *Loop) begin(ctx context.Context, s State) (_ State, err error) {
 	if err := pinned.Staircase.Validate(l.options(s)); err != nil {
 		return s, err
 	}
+	if file := pinned.File; file != "" && hash(l.Workspace.Tree(s.Rules), file) != hash(l.Workspace.Tree(s.Start), file) {
+		s = l.note(s, "this branch's "+file+" differs from the base's, which is the one in force; --config overrides that")
+	}
 	if pinned.NoBase != nil {
 		return l.end(ctx, s, stop.Decision{Reason: stop.Unverified, Detail: "a task needs a base to compare with, and " + pinned.NoBase.Error()}, s.Start), nil
 	}
@@ -112,7 +115,9 @@ func (l *Loop) rungZero(ctx context.Context, s State, stairs *staircase.Staircas
 	if err != nil {
 		return s, err
 	}
-	s = l.noteRewrites(s, &report)
+	if s, _, err = l.noteRewrites(ctx, s, &report); err != nil {
+		return s, err
+	}
 	// What a check under repair has regenerated is the repair itself.
 	if repair.Check == "" || !slices.ContainsFunc(report.Diagnostics, isRewrite) {
 		s.Start = cmp.Or(report.After, s.Start)
@@ -145,7 +150,10 @@ func (l *Loop) briefOnRepair(s State, report *staircase.Report) (State, error) {
 	payload.Diagnostics = slices.DeleteFunc(slices.Clone(report.Diagnostics), func(d diag.Diagnostic) bool {
 		return !d.Blocking || d.Check != repair.Check || d.Test != "" && !repair.Covers(&d)
 	})
+	other := slices.IndexFunc(report.Diagnostics, func(d diag.Diagnostic) bool { return d.Check == repair.Check && d.Test != "" })
 	switch {
+	case len(payload.Diagnostics) == 0 && other >= 0 && repair.Test != "" && report.Check(repair.Check).Tests == nil:
+		return s, fmt.Errorf("%w: no test named %s fails in the check %s, though %s does", ErrNoTask, repair.Test, repair.Check, report.Diagnostics[other].Test)
 	case len(payload.Diagnostics) == 0:
 		s = l.note(s, "there is nothing to repair in "+repair.Check+" at the start")
 	case payload.Diagnostics[0].Rule == staircase.RuleNotRun:

@@ -72,11 +72,21 @@ func (l *Loop) climb(ctx context.Context, s State, rules Rules, tree staircase.S
 		stairs := *rules.Staircase
 		stairs.Allow = slices.Concat(stairs.Allow, l.allowances(s, rules, tree))
 		report, err := stairs.Climb(ctx, l.Workspace, o)
-		if err != nil || !slices.ContainsFunc(report.Diagnostics, isRewrite) {
+		if err != nil {
 			return s, report, err
 		}
+		report.Diagnostics = slices.DeleteFunc(report.Diagnostics, func(d diag.Diagnostic) bool { return d.Excused == notTheAgents })
+		var created bool
+		if s, created, err = l.noteRewrites(ctx, s, &report); err != nil {
+			return s, report, err
+		}
+		// "git diff --exit-code" also fails for a file that the generator adds.
+		if !slices.ContainsFunc(report.Diagnostics, func(d diag.Diagnostic) bool {
+			return isRewrite(d) || created && d.IsOpaque() && d.Rule != staircase.RuleCrash
+		}) {
+			return s, report, nil
+		}
 
-		s = l.noteRewrites(s, &report)
 		start, undone := l.Workspace.Tree(s.Start), false
 		for i := range report.Diagnostics {
 			d := &report.Diagnostics[i]
@@ -97,33 +107,62 @@ func isRewrite(d diag.Diagnostic) bool {
 }
 
 func generatedMessage(g *staircase.Generated) string {
+	if g == nil {
+		return "a check undid your edit: this file is generated, or formatted, by a tool. If it is generated, change its source instead"
+	}
 	message := "this file is generated: a check undid your edit to it. Change what it is generated from instead"
-	if g != nil && len(g.From) > 0 {
+	if len(g.From) > 0 {
 		message += ": " + strings.Join(g.From, ", ")
 	}
 	return message
 }
 
+// notTheAgents marks guards' findings that are dropped from a task's reports.
+const notTheAgents = "not the agent's doing"
+
 // allowances excuses what the guards would take for the agent's doing, and is
-// not: files that a check regenerated, and rules that the person has written
-// but not yet merged.
+// not: files that a check wrote or that CI found stale, and rules that the
+// person has written but not yet merged.
 func (l *Loop) allowances(s State, rules Rules, tree staircase.Snapshot) []staircase.Allowance {
 	var allow []staircase.Allowance
+	excuse := func(rule, path string) {
+		allow = append(allow, staircase.Allowance{Rule: rule, Paths: []string{glob.Literal(path)}, Why: notTheAgents})
+	}
 	now := l.Workspace.Tree(tree)
-	for path, written := range s.ByChecks {
-		if hash(now, path) == written {
-			allow = append(allow, staircase.Allowance{Rule: verifier.RuleGenerated, Paths: []string{glob.Literal(path)}, Why: "a check regenerated it"})
+	for rule, written := range map[string]map[string]string{verifier.RuleGenerated: s.ByChecks, "": s.Made} {
+		for path, contents := range written {
+			if hash(now, path) == contents {
+				excuse(rule, path)
+			}
 		}
 	}
 	for _, d := range s.FromCI {
 		if isRewrite(d) {
-			allow = append(allow, staircase.Allowance{Rule: verifier.RuleGenerated, Paths: []string{glob.Literal(d.File)}, Why: "CI found it stale"})
+			excuse(verifier.RuleGenerated, d.File)
 		}
 	}
-	if s.Rules != s.Base && rules.File != "" && hash(now, rules.File) == hash(l.Workspace.Tree(s.Rules), rules.File) {
-		allow = append(allow, staircase.Allowance{Paths: []string{glob.Literal(rules.File)}, Why: "the base has no rules, and these are unchanged since the task started"})
+	if s.Rules != s.Base && rules.File != "" && !l.editedUnmergedRules(s, rules, tree) {
+		excuse("", rules.File)
 	}
 	return allow
+}
+
+// editedUnmergedRules reports an edit to rules that the base does not have. If
+// the edit deletes them, no diff from the base shows it.
+func (l *Loop) editedUnmergedRules(s State, rules Rules, tree staircase.Snapshot) bool {
+	return s.Rules != s.Base && rules.File != "" && hash(l.Workspace.Tree(tree), rules.File) != hash(l.Workspace.Tree(s.Rules), rules.File)
+}
+
+// sameButForChecks reports whether two trees differ only in what checks created.
+func (l *Loop) sameButForChecks(ctx context.Context, s State, before, after staircase.Snapshot) bool {
+	if before == after || len(s.Made) == 0 {
+		return before == after
+	}
+	change, err := l.Workspace.Change(ctx, before, after)
+	return err == nil && !slices.ContainsFunc(change.Paths(), func(path string) bool {
+		_, counts := s.ByChecks[path]
+		return counts || s.Made[path] == "" || s.Made[path] != hash(change.After, path)
+	})
 }
 
 // hash is empty for a file that is not there.

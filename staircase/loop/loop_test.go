@@ -140,7 +140,8 @@ func TestRulesThatAreNotYetMergedAreReadFromTheStart(t *testing.T) {
 	for _, c := range []struct {
 		edit edit
 		want stop.Reason
-	}{{writes("ok"), stop.Accepted}, {edit{Write: files{"checks.yaml": rules + "# edited\n"}}, stop.Review}} {
+	}{{writes("ok"), stop.Accepted}, {edit{Write: files{"checks.yaml": rules + "# edited\n"}}, stop.Review},
+		{edit{Write: writes("ok").Write, Delete: []string{"checks.yaml"}}, stop.Review}} {
 		w := newWorld("", nil)
 		w.Workspace = staircasetest.NewWorkspace(files{"a.go": "package a\n"})
 		w.loop.Workspace = w.Workspace
@@ -409,4 +410,20 @@ func TestAnOpaqueFailureThatTheBaseHasIsNoRepeat(t *testing.T) {
 		staircasetest.Ends(t, w.run(t, loop.Task{}, writes("a"), writes("b"), writes("c")), want, 3)
 		assert.Contains(t, w.agent.Turns[1].Feedback, "may be older than your change")
 	}
+}
+
+func TestWhatChecksCreateIsNotTheAgentsWork(t *testing.T) {
+	littering := func() *world {
+		w, runs := newWorld("", nil), 0
+		w.extra = func(context.Context, verifier.Input) (verifier.Result, error) {
+			runs++
+			w.Write(files{"coverage/report.js": fmt.Sprint("/* eslint-disable */\n", runs)})
+			return verifier.Result{}, nil
+		}
+		return w
+	}
+	o := littering().run(t, loop.Task{}, writes("FAIL"), writes("ok"))
+	staircasetest.Ends(t, o, stop.Accepted, 2)
+	assert.Empty(t, o.Diagnostics)
+	staircasetest.Ends(t, littering().run(t, loop.Task{}, writes("FAIL"), writes()), stop.NoChange, 1)
 }

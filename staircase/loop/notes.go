@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/stop"
@@ -28,10 +29,22 @@ func restoreAdvice(paths []string, from staircase.Snapshot) string {
 
 // noteRewrites records what a climb's checks wrote, and says what they
 // overwrote: if the task goes on, the climb's own findings are never shown.
-func (l *Loop) noteRewrites(s State, report *staircase.Report) State {
+func (l *Loop) noteRewrites(ctx context.Context, s State, report *staircase.Report) (_ State, created bool, err error) {
+	if report.After == "" {
+		return s, false, nil
+	}
+	change, err := l.Workspace.Change(ctx, report.Tree, report.After)
+	if err != nil {
+		return s, false, err
+	}
 	var paths []string
-	after := l.Workspace.Tree(report.After)
-	s.ByChecks = maps.Collect(maps.All(s.ByChecks))
+	after := change.After
+	s.ByChecks, s.Made = maps.Collect(maps.All(s.ByChecks)), maps.Collect(maps.All(s.Made))
+	for _, f := range change.WithoutRenames().Files {
+		if f.Status == diff.Added || s.Made[f.Path] != "" && s.Made[f.Path] == hash(change.Before, f.Path) {
+			s.Made[f.Path], created = hash(after, f.Path), created || f.Status == diff.Added
+		}
+	}
 	for _, d := range report.Diagnostics {
 		if !isRewrite(d) {
 			continue
@@ -41,10 +54,10 @@ func (l *Loop) noteRewrites(s State, report *staircase.Report) State {
 			paths = append(paths, d.File)
 		}
 	}
-	if paths == nil {
-		return s
+	if paths != nil {
+		s = l.note(s, "a check overwrote "+restoreAdvice(paths, report.Tree))
 	}
-	return l.note(s, "a check overwrote "+restoreAdvice(paths, report.Tree))
+	return s, created, nil
 }
 
 // noteHistory tells of two things that an agent can do with git and that no

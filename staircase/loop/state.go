@@ -58,6 +58,7 @@ type State struct {
 	Clean    []string          `json:"clean,omitempty"`     // the checks that passed rung 0
 	FromCI   []diag.Diagnostic `json:"from_ci,omitempty"`   // the findings of Task.Feedback
 	ByChecks map[string]string `json:"by_checks,omitempty"` // files that checks rewrote, and their hashes
+	Made     map[string]string `json:"made,omitempty"`      // the same for files that checks created
 
 	Attempts []Attempt      `json:"attempts"`
 	Facts    []stop.Attempt `json:"facts,omitempty"` // what the stop rules know of each attempt

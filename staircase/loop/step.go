@@ -61,7 +61,7 @@ func (l *Loop) step(ctx context.Context, s State, r Reply) (State, *staircase.Re
 	if err != nil {
 		return s, nil, err
 	}
-	if unchanged := s.unchanged(tree); unchanged != "" {
+	if unchanged := l.unchanged(ctx, s, tree); unchanged != "" {
 		facts := stop.Attempt{Unchanged: unchanged, Blocked: r.GaveUp()}
 		return l.end(ctx, s, stop.Policy{}.Evaluate([]stop.Attempt{facts}), tree), nil, nil
 	}
@@ -81,6 +81,9 @@ func (l *Loop) step(ctx context.Context, s State, r Reply) (State, *staircase.Re
 	own := diag.Blocking(shown)
 	facts := gather(&report, own, rules.Staircase)
 	facts.Blocked = cmp.Or(r.GaveUp(), facts.Blocked)
+	if facts.Review == "" && l.editedUnmergedRules(s, rules, tree) {
+		facts.Review = "the agent changed or removed " + rules.File
+	}
 	facts.Elapsed, facts.CostUSD = l.elapsed(s), s.CostUSD
 	s.Facts = append(slices.Clip(s.Facts), facts)
 	decision := rules.Stop.Evaluate(s.Facts)
@@ -102,13 +105,14 @@ func (l *Loop) step(ctx context.Context, s State, r Reply) (State, *staircase.Re
 	return s, &report, nil
 }
 
-func (s State) unchanged(tree staircase.Snapshot) string {
+func (l *Loop) unchanged(ctx context.Context, s State, tree staircase.Snapshot) string {
 	switch {
 	case tree == s.Start && len(s.Attempts) == 0:
 		return "the agent changed nothing"
-	case tree == s.Start:
+	case len(s.Attempts) == 0 || s.Last == nil:
+	case l.sameButForChecks(ctx, s, s.Start, tree):
 		return "the agent undid its work: the tree is as it was at the start"
-	case len(s.Attempts) > 0 && s.Last != nil && (tree == s.Last.Tree || tree == s.Last.After):
+	case tree == s.Last.Tree || tree == s.Last.After:
 		return fmt.Sprintf("the tree is the same as in attempt %d, which did not pass", len(s.Attempts))
 	}
 	return ""

@@ -16,7 +16,11 @@ func Outcome(w io.Writer, o *loop.Outcome, s Style) error {
 	for _, a := range o.Attempts {
 		p.line(fmt.Sprintf("attempt %d: ", a.Number), p.paint(statusColor(string(a.Verdict)), a.String()))
 		p.sample("  fixed       ", green, a.Fixed)
-		p.sample("  introduced  ", red, a.Introduced)
+		if a.Number == 1 { // some may come from work that the task started with
+			p.sample("  found       ", red, a.Introduced)
+		} else {
+			p.sample("  introduced  ", red, a.Introduced)
+		}
 	}
 	p.findings(o.Diagnostics)
 	if len(o.NotRechecked) > 0 {
@@ -86,7 +90,7 @@ func advice(o *loop.Outcome) string {
 	case stop.Unverified:
 		return "mend the cause above, then run the task again; checks doctor looks for others."
 	case stop.BrokenBase:
-		return "make that the task with --repair CHECK, or set preexisting: tolerate in checks.yaml."
+		return "fix that first, or make it the task with --repair CHECK. To live with the base's findings, commit preexisting: tolerate on the base branch."
 	case stop.Cycle:
 		return "see whether these checks ask for opposite things, or tell the agent which way to go."
 	case stop.Budget:

@@ -100,14 +100,14 @@ func verdictDetail(r *staircase.Report) string {
 	case r.Verdict == staircase.Review:
 		detail += ": the checks passed, and a person should look"
 	case r.Verdict == staircase.Passed && r.Changed == 0 && !ranAny(r):
-		detail += ": nothing has changed since the base, so no check ran; --scope all checks everything"
+		detail += ": no check ran, and nothing has changed since the base"
 	case r.Verdict == staircase.Passed && !ranAny(r):
 		detail += ": the change selects no check"
 	}
 	if r.Base == "" {
 		return fmt.Sprintf("%s (no base, %s)", detail, duration(r.Seconds))
 	}
-	return fmt.Sprintf("%s (%s, %s)", detail, text.Count(r.Changed, "changed file"), duration(r.Seconds))
+	return fmt.Sprintf("%s (%s since %.7s, %s)", detail, text.Count(r.Changed, "changed file"), r.Base, duration(r.Seconds))
 }
 
 func ranAny(r *staircase.Report) bool {

@@ -50,7 +50,7 @@ func (g *Git) Base(ctx context.Context, ref string) (staircase.Snapshot, error) 
 				targets = append(targets, id)
 			}
 		}
-		if targets == nil || names[0] == origin+"HEAD" && targets[0] == head && g.clonedAlone(ctx, head) {
+		if targets == nil || names[0] == origin+"HEAD" && targets[0] == head && g.clonedOnABranch(ctx, head) {
 			continue
 		}
 		if slices.Contains(targets, head) {
@@ -86,16 +86,22 @@ func (g *Git) mergeBase(ctx context.Context, head string, targets []string) (str
 	return incoming, err
 }
 
-// clonedAlone reports a clone of one feature branch, such as a shallow one, in
-// which origin/HEAD is that very branch and would make every change look empty.
-func (g *Git) clonedAlone(ctx context.Context, head string) bool {
-	for _, name := range []string{"main", "master", "trunk", "develop"} {
-		if id, _ := g.objects.commit(origin + name); id == head {
+// clonedOnABranch reports that origin/HEAD is only the feature branch that was
+// cloned, which would make every change on that branch look empty.
+func (g *Git) clonedOnABranch(ctx context.Context, head string) bool {
+	hasMain := false
+	for _, name := range []string{"main", "master", "trunk", "develop", "development", "dev", "next", "canary"} {
+		id, _ := g.objects.commit(origin + name) // the caller has just read another
+		if id == head {
 			return false
 		}
+		hasMain = hasMain || id != "" && (name == "main" || name == "master")
 	}
-	fetched, _ := g.repo.Run(ctx, "config", "--get-all", "remote.origin.fetch") // it fails if there is none
-	return g.shallow || !strings.Contains(fetched, "*")
+	// These fail if there is no such thing.
+	fetched, _ := g.repo.Run(ctx, "config", "--get-all", "remote.origin.fetch")
+	theirs, _ := g.repo.Run(ctx, "symbolic-ref", origin+"HEAD")
+	ours, _ := g.repo.Run(ctx, "symbolic-ref", "HEAD")
+	return g.shallow || !strings.Contains(fetched, "*") || hasMain && strings.TrimPrefix(theirs, origin) == strings.TrimPrefix(ours, local)
 }
 
 func (g *Git) noBase(why, branch string) error {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/git"
 	"github.com/stairwell/stairwell/internal/state"
 	"github.com/stairwell/stairwell/staircase"
@@ -83,6 +84,11 @@ func (g *Git) reset(ctx context.Context, slot string, s staircase.Snapshot) (git
 	if err != nil {
 		return git.Repo{}, err
 	}
+	return g.fill(ctx, dir, s)
+}
+
+// fill makes dir a repository that borrows from this one and has s checked out.
+func (g *Git) fill(ctx context.Context, dir string, s staircase.Snapshot) (git.Repo, error) {
 	gitDir := filepath.Join(dir, ".git")
 	repo := git.Repo{
 		Dir: dir, Env: []string{"GIT_DIR=" + gitDir},
@@ -93,7 +99,7 @@ func (g *Git) reset(ctx context.Context, slot string, s staircase.Snapshot) (git
 			return repo, err
 		}
 	}
-	if err := g.lend(gitDir); err != nil {
+	if err := g.lend(ctx, gitDir); err != nil {
 		return repo, err
 	}
 	obj, err := g.objects.read(g.orEmpty(s))
@@ -113,30 +119,34 @@ func (g *Git) reset(ctx context.Context, slot string, s staircase.Snapshot) (git
 	if _, err = repo.Run(ctx, "clean", "-dffq"); err != nil {
 		return repo, err
 	}
-	return repo, nil
+	return repo, g.fillSubmodules(ctx, repo)
 }
 
-// lend shares this repository's objects and local rules with a copy.
-func (g *Git) lend(gitDir string) error {
-	if err := state.WriteFile(filepath.Join(gitDir, "objects", "info", "alternates"), []byte(g.objectDir+"\n")); err != nil {
-		return err
+// fillSubmodules checks out those that the user's tree has checked out. Left
+// empty, they would give the base failures that excuse the change's own.
+func (g *Git) fillSubmodules(ctx context.Context, second git.Repo) error {
+	if _, err := os.Stat(filepath.Join(second.Dir, ".gitmodules")); err != nil {
+		return nil
 	}
-	originals := strings.Join(append([]string{g.Dir()}, g.Originals()...), "\n")
-	if err := state.WriteFile(filepath.Join(gitDir, originalsFile), []byte(originals)); err != nil {
-		return err
-	}
-	for _, name := range []string{"shallow", "info/exclude", "info/attributes"} {
-		data, err := os.ReadFile(filepath.Join(g.commonDir, name))
-		if errors.Is(err, fs.ErrNotExist) {
-			err = os.RemoveAll(filepath.Join(gitDir, name))
-		} else if err == nil {
-			err = state.WriteFile(filepath.Join(gitDir, name), data)
+	entries, err := second.Fields(ctx, "ls-files", "-z", "--stage")
+	for _, entry := range entries { // "160000 <id> 0\t<path>"
+		header, path, _ := strings.Cut(entry, "\t")
+		if kind(header[:6]) != diff.Submodule {
+			continue
+		}
+		if _, absent := os.Stat(filepath.Join(g.Dir(), path, ".git")); absent != nil {
+			continue
+		}
+		sub, err := Open(ctx, filepath.Join(g.Dir(), path))
+		if err == nil {
+			_, err = sub.fill(ctx, filepath.Join(second.Dir, path), staircase.Snapshot(strings.Fields(header)[1]))
+			err = errors.Join(err, sub.Close())
 		}
 		if err != nil {
-			return err
+			return fmt.Errorf("submodule %s: %w", path, err)
 		}
 	}
-	return nil
+	return err
 }
 
 // evict removes the checkouts of the repositories used longest ago, unless

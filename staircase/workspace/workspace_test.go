@@ -167,6 +167,10 @@ func TestAMissingBaseIsNeverNoChange(t *testing.T) {
 	base, err := open(t, clone.Dir).Base(t.Context(), "")
 	require.NoError(t, err)
 	assert.Equal(t, staircase.Snapshot(fork), base, "the advice must mend it")
+
+	whole := &gittest.Repo{T: t, Dir: t.TempDir()}
+	whole.Git("clone", "-q", upstream.Dir, ".")
+	assert.Equal(t, []string{"a"}, change(t, whole.Dir).Paths(), "origin/HEAD is the feature branch")
 }
 
 func TestCIsTargetIsTheDefaultBase(t *testing.T) {
@@ -332,4 +336,28 @@ func ExampleOpen() {
 	_, err := workspace.Open(context.Background(), "/no/such/place")
 	fmt.Println(err)
 	// Output: /no/such/place is not a directory
+}
+
+func TestACheckoutHasTheSubmodulesTagsAndFilters(t *testing.T) {
+	library := gittest.New(t, files{"s": "old"})
+	repo := gittest.New(t, nil)
+	repo.Git("config", "filter.rot.clean", "tr a-z n-za-m")
+	repo.Git("config", "filter.rot.smudge", "tr a-z n-za-m")
+	repo.Git("-c", "protocol.file.allow=always", "submodule", "-q", "add", library.Dir, "sub")
+	base := repo.Commit("base", files{".gitattributes": "secret filter=rot\n", "secret": "plain"})
+	repo.Git("tag", "-a", "-m", "one", "v1")
+	(&gittest.Repo{T: t, Dir: repo.Path("sub")}).Commit("new", files{"s": "new"})
+
+	ws := open(t, repo.Dir)
+	for _, c := range []struct {
+		snapshot staircase.Snapshot
+		want     string
+	}{{snapshot(t, ws), "new plain"}, {staircase.Snapshot(base), "old plain"}} {
+		checkout, err := ws.Checkout(t.Context(), c.snapshot)
+		require.NoError(t, err)
+		second := &gittest.Repo{T: t, Dir: checkout.Dir}
+		assert.Equal(t, c.want, second.Read("sub/s")+" "+second.Read("secret"))
+		assert.Equal(t, "v1", second.Git("describe", base))
+		checkout.Release()
+	}
 }

@@ -137,3 +137,10 @@ func TestRepairOfARealTest(t *testing.T) {
 	_, outcome = loopJSON(t, repo.Dir, "--repair", "test:TestTotal", "--agent", "grep -q 'Total = 601' && cp "+good+" cart/cart.go")
 	staircasetest.Ends(t, outcome, stop.Accepted, 1)
 }
+
+func TestAGeneratorThatAddsAFileCostsNoTurn(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, gittest.Files{"checks.yaml": oneCheck("cp proto/* gen/ && git diff --exit-code -- gen/"), "proto/a": "1", "gen/a": "1"})
+	_, outcome := loopJSON(t, repo.Dir, "--task", "x", "--agent", "echo 2 > proto/b")
+	staircasetest.Ends(t, outcome, stop.Accepted, 1)
+}

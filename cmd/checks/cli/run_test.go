@@ -244,3 +244,10 @@ func TestOurOwnOutputIsNoPartOfTheChange(t *testing.T) {
 		assert.Contains(t, repo.Read("report.json"), `"changed_files": 0`)
 	}
 }
+
+func TestEveryLineOfAPlainScriptCounts(t *testing.T) {
+	t.Parallel()
+	for script, exit := range map[string]int{"false\ntrue": 1, "true\ntrue": 0, "false\ntest $? = 1": 0, "false; true": 0} {
+		assert.Equal(t, exit, clitest.Run(t, gittest.New(t, gittest.Files{"checks.yaml": oneCheck(script)}).Dir, "run").Exit, script)
+	}
+}

@@ -1,0 +1,62 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// isSteps reports a script that is a plain list of commands, one to a line,
+// and does nothing about their exit statuses itself.
+func (p *parser) isSteps(stmts []*syntax.Stmt) bool {
+	for i, stmt := range stmts {
+		call, isCall := stmt.Cmd.(*syntax.CallExpr)
+		_, isPipeOrChain := stmt.Cmd.(*syntax.BinaryCmd)
+		if !isPipeOrChain && (!isCall || len(call.Args) == 0) || i > 0 && stmt.Pos().Line() == stmts[i-1].End().Line() {
+			return false
+		}
+	}
+	return len(stmts) > 1 && !strings.Contains(p.source, "$?") && !p.calls("exit", "set")
+}
+
+func (p *parser) calls(programs ...string) bool {
+	return slices.ContainsFunc(p.Calls, func(args []string) bool { return slices.Contains(programs, args[0]) })
+}
+
+// findLastStep notes where the last real command starts, if an earlier one's
+// failure can keep the script from getting there.
+func (p *parser) findLastStep(stmts []*syntax.Stmt) {
+	for len(stmts) > 1 && isTrimming(stmts[len(stmts)-1]) {
+		stmts = stmts[:len(stmts)-1]
+	}
+	last := stmts[len(stmts)-1]
+	for {
+		chain, ok := last.Cmd.(*syntax.BinaryCmd)
+		if !ok || chain.Op != syntax.AndStmt && chain.Op != syntax.OrStmt {
+			break
+		} else if isTrimming(chain.Y) {
+			last = chain.X
+		} else if chain.Op == syntax.AndStmt {
+			p.markStep(chain.Y)
+			return
+		} else {
+			break
+		}
+	}
+	if len(stmts) > 1 && (p.calls("set") || strings.Contains(p.source, "|| exit")) {
+		p.markStep(last)
+	}
+}
+
+func (p *parser) markStep(stmt *syntax.Stmt) {
+	if at := offset(stmt.Pos()); !strings.Contains(p.source[at:offset(stmt.End())], "$?") {
+		p.StopsEarly, p.words = true, append(p.words, word{start: at, end: at})
+	}
+}
+
+// isTrimming reports a command that checks nothing.
+func isTrimming(stmt *syntax.Stmt) bool {
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	return ok && len(call.Args) > 0 && slices.Contains([]string{"echo", "printf", "true", ":", "exit", "rm"}, call.Args[0].Lit())
+}
