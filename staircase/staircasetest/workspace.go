@@ -19,6 +19,7 @@ type Files = diff.MapTree
 type Workspace struct {
 	mu        sync.Mutex
 	files     Files
+	made      Files   // what checks created, as they left it
 	snapshots []Files // the first is the base
 }
 
@@ -27,7 +28,7 @@ var _ staircase.Workspace = (*Workspace)(nil)
 // NewWorkspace returns a workspace whose base and working tree hold files.
 func NewWorkspace(files Files) *Workspace {
 	base := maps.Collect(maps.All(files))
-	return &Workspace{files: maps.Clone(base), snapshots: []Files{base}}
+	return &Workspace{files: maps.Clone(base), made: Files{}, snapshots: []Files{base}}
 }
 
 // Write adds or replaces files in the working tree.
@@ -93,7 +94,16 @@ func (w *Workspace) Change(_ context.Context, from, to staircase.Snapshot) (diff
 // Rewritten implements [staircase.Workspace].
 func (w *Workspace) Rewritten(ctx context.Context, before staircase.Snapshot) (staircase.Snapshot, []diff.File, error) {
 	after, err := w.Snapshot(ctx)
-	return after, diff.Between(w.at(before), w.at(after)).WithoutRenames().Files, err
+	was, is := w.at(before), w.at(after)
+	files := diff.Between(was, is).WithoutRenames().Files
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for i, f := range files {
+		if left, made := w.made[f.Path]; f.Status == diff.Added || made && left == was[f.Path] {
+			files[i], w.made[f.Path] = diff.File{Path: f.Path, Status: diff.Added}, is[f.Path]
+		}
+	}
+	return after, files, err
 }
 
 // Checkout implements [staircase.Workspace].

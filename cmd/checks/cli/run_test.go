@@ -4,6 +4,8 @@ package cli_test
 
 import (
 	"bytes"
+	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,9 +16,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stairwell/stairwell/cmd/checks/cli"
+	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/internal/clitest"
 	"github.com/stairwell/stairwell/internal/gittest"
 	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/config"
+	"github.com/stairwell/stairwell/staircase/staircasetest"
+	"github.com/stairwell/stairwell/verifier"
 )
 
 // oneCheck is a checks.yaml whose one check runs a script.
@@ -250,4 +257,31 @@ func TestEveryLineOfAPlainScriptCounts(t *testing.T) {
 	for script, exit := range map[string]int{"false\ntrue": 1, "true\ntrue": 0, "false\ntest $? = 1": 0, "false; true": 0} {
 		assert.Equal(t, exit, clitest.Run(t, gittest.New(t, gittest.Files{"checks.yaml": oneCheck(script)}).Dir, "run").Exit, script)
 	}
+}
+
+func TestMainTakesPlugIns(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, gittest.Files{"checks.yaml": `version: 1
+rungs: [{id: 1, checks: [{id: a, uses: no-drafts}, {id: b, run: acme, parser: acme}]}]
+`})
+	repo.Write(gittest.Files{"notes": "DRAFT"})
+	echo := verifier.ParserFunc(func(out verifier.Output) (verifier.Result, error) {
+		return verifier.Result{Diagnostics: []diag.Diagnostic{{Message: string(out.Stdout)}}}, nil
+	})
+	var stdout, stderr bytes.Buffer
+	exit := cli.Main(cli.Options{Args: []string{"-C", repo.Dir, "run"}, Stdout: &stdout, Stderr: &stderr, Config: config.Options{
+		Verifiers: map[string]verifier.Verifier{"no-drafts": staircasetest.Forbid("DRAFT")},
+		Parsers:   map[string]verifier.Parser{"acme": echo},
+		Runner:    sandbox{},
+	}})
+	assert.Equal(t, 1, exit, stderr.String())
+	assert.Contains(t, stdout.String(), "notes:1: error [a] found DRAFT")
+	assert.Contains(t, stdout.String(), "error [b] sandboxed: acme")
+}
+
+type sandbox struct{}
+
+func (sandbox) Run(_ context.Context, job verifier.Job) (int, error) {
+	_, err := io.WriteString(job.Stdout, "sandboxed: "+job.Args[2])
+	return 0, err
 }
