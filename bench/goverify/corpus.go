@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"go/format"
 	"math/rand/v2"
 	"path"
 	"path/filepath"
@@ -54,27 +55,36 @@ func generate(random *rand.Rand) diff.MapTree {
 	return files
 }
 
-// standardImage returns the standard library's image packages as a module,
-// without the tests that need the library's internal packages.
-func standardImage(ctx context.Context) (diff.MapTree, error) {
+// standardSyntax returns the standard library's parser and printer of Go as a
+// module, without the tests that need more of the library's internal packages.
+func standardSyntax(ctx context.Context) (diff.MapTree, error) {
 	root, err := shell(ctx, "", "go env GOROOT")
 	if err != nil {
 		return nil, err
 	}
+	dirs := []string{
+		"go/ast", "go/build/constraint", "go/doc/comment", "go/format", "go/internal/scannerhooks",
+		"go/parser", "go/printer", "go/scanner", "go/token", "internal/diff", "internal/txtar",
+	}
+	own := regexp.MustCompile(`(?m)^(\t|import )(\w+ |\. )?"(` + strings.Join(dirs, "|") + `)"`)
 	files := diff.MapTree{"go.mod": "module example.com/std\n\ngo 1.26\n"}
-	own := regexp.MustCompile(`(?m)^(\t|import )(\w+ |\. )?"(image|image/[a-z/]+|internal/byteorder)"$`)
-	for _, dir := range []string{"image", "internal/byteorder"} {
+	for _, dir := range dirs {
 		tree, err := readTree(filepath.Join(strings.TrimSpace(root.output), "src", dir))
 		if err != nil {
 			return nil, err
 		}
 		for name, contents := range tree {
-			if path.Ext(name) == ".go" {
-				contents = own.ReplaceAllString(contents, `$1$2"example.com/std/$3"`)
+			if path.Ext(name) == ".go" && path.Dir(name) == "." {
+				moved := own.ReplaceAllString(contents, `$1$2"example.com/std/$3"`)
+				sorted, err := format.Source([]byte(moved))
+				if err != nil {
+					return nil, err
+				}
+				if contents = string(sorted); strings.Contains(contents, "\t\"internal/testenv\"") {
+					continue
+				}
 			}
-			if !strings.HasSuffix(name, "_test.go") || !strings.Contains(contents, "\t\"internal/") {
-				files[path.Join(dir, name)] = contents
-			}
+			files[path.Join(dir, name)] = contents
 		}
 	}
 	return files, nil

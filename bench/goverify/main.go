@@ -9,8 +9,8 @@
 //
 // Each DIR is a Go module whose vet and tests pass. It is copied and never
 // changed, but its tests are run. The names "generated" and "stdlib", which are
-// also the default, stand for a generated module and for the image packages of
-// the installed standard library.
+// also the default, stand for a generated module and for go/parser, go/printer and
+// their kin from the installed standard library.
 package main
 
 import (

@@ -35,7 +35,7 @@ func openRepo(ctx context.Context, source, dir string, seed uint64) (*repo, erro
 	case "generated":
 		r.files = generate(r.random)
 	case "stdlib":
-		r.files, err = standardImage(ctx)
+		r.files, err = standardSyntax(ctx)
 	default:
 		r.files, err = readTree(source)
 	}

@@ -169,6 +169,14 @@ func TestAChangeThatNoTestReachesIsStillCompiled(t *testing.T) {
 	assert.Empty(t, broken.Skipped)
 }
 
+func TestCompilingAMainPackageNeedsNoGit(t *testing.T) {
+	t.Setenv("GOFLAGS", "-buildvcs=auto")
+	base := project(diff.MapTree{"tool/main.go": "package main\n\nfunc main() { _ = 1 }\n"})
+	in := input(t, base, edit(base, "tool/main.go", "1", "2"))
+	write(t, in.Dir, diff.MapTree{".git/HEAD": "damaged"})
+	assert.Empty(t, found(verify(t, golang.Test, in)))
+}
+
 func TestAWidenedScopeRunsEverything(t *testing.T) {
 	t.Parallel()
 	base := project(nil)

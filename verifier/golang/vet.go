@@ -99,10 +99,11 @@ func (p *plan) withAllErrors(ctx context.Context, result verifier.Result) verifi
 }
 
 // compileStep compiles packages without linking anything, which among the go
-// command's verbs only "list" can do for tests and main packages.
+// command's verbs only "list" can do for tests and main packages. Unlike vet and
+// test it would ask git about a main package, which fails in many a sandbox.
 func compileStep(packages []verifier.Package, flags ...string) step {
 	return step{
-		args: append([]string{"list", "-export"}, flags...), packages: packages,
+		args: append([]string{"list", "-export", "-buildvcs=false"}, flags...), packages: packages,
 		parser: verifier.ParserFunc(func(out verifier.Output) (verifier.Result, error) {
 			if out.Exit == 0 {
 				return verifier.Result{}, nil

@@ -58,7 +58,7 @@ type listed struct {
 
 // ListArgs returns the arguments of the go command whose output [Request.List] returns.
 func ListArgs() []string {
-	return []string{"list", "-e", "-deps", "-test", "-json=ImportPath,Dir,Standard,GoFiles,CgoFiles,Imports,Module,Error", "./..."}
+	return []string{"list", "-e", "-deps", "-test", "-buildvcs=false", "-json=ImportPath,Dir,Standard,GoFiles,CgoFiles,Imports,Module,Error", "./..."}
 }
 
 // version returns the version of the package's module, if that fixes its contents.
