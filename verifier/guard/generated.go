@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -12,9 +13,9 @@ import (
 	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
 )
 
-func (g *guard) generatedBy(path string) *Generated {
+func (g *guard) generatedBy(file string) *Generated {
 	for i := range g.Generated {
-		if glob.Match(g.Generated[i].Paths, path) {
+		if glob.Match(g.Generated[i].Paths, file) {
 			return &g.Generated[i]
 		}
 	}
@@ -25,17 +26,23 @@ func (g *guard) generatedBy(path string) *Generated {
 // Whether regenerated output is right is for a check to say, by generating it.
 func (g *guard) handEdits(c diff.Change) []diag.Diagnostic {
 	var found []diag.Diagnostic
-	paths := c.Paths()
+	paths, checks := c.Paths(), g.settings(c)
+	mayBeGenerator := func(file string) bool {
+		return layout.IsLockfile(file) || checks.Runs(file) || strings.HasPrefix(path.Base(file), "buf.gen.") || path.Base(file) == "sqlc.yaml"
+	}
 	for i := range g.Generated {
 		gen := &g.Generated[i]
 		if slices.ContainsFunc(paths, gen.isSource) {
 			continue
 		}
+		newGenerator := slices.ContainsFunc(paths, func(file string) bool { return g.generatedBy(file) == nil && mayBeGenerator(file) })
 		for _, f := range c.Files {
-			arrives := f.Status == diff.Added && len(gen.From) == 0 && gen.Upstream == ""
-			if g.generatedBy(f.Path) == gen && !arrives {
-				found = append(found, finding.Place{File: f.Path}.Block(verifier.RuleGenerated,
-					"this file is generated, and was edited by hand", gen.advice()))
+			switch place := (finding.Place{File: f.Path}); {
+			case g.generatedBy(f.Path) != gen, f.Status == diff.Added && len(gen.From) == 0 && gen.Upstream == "":
+			case newGenerator:
+				found = append(found, place.Review(finding.Regenerated, "this generated file changed without its source, though its generator may have"))
+			default:
+				found = append(found, place.Block(verifier.RuleGenerated, "this file is generated, and was edited by hand", gen.advice()))
 			}
 		}
 	}
@@ -44,11 +51,11 @@ func (g *guard) handEdits(c diff.Change) []diag.Diagnostic {
 
 // isSource reports whether a change to the file explains new output. Output
 // with no source in the repository follows the versions of dependencies.
-func (gen *Generated) isSource(path string) bool {
-	if glob.Match(gen.Paths, path) {
+func (gen *Generated) isSource(file string) bool {
+	if glob.Match(gen.Paths, file) {
 		return false
 	}
-	return glob.Match(gen.From, path) || len(gen.From) == 0 && layout.IsLockfile(path)
+	return glob.Match(gen.From, file) || len(gen.From) == 0 && layout.IsLockfile(file)
 }
 
 func (gen *Generated) advice() string {

@@ -132,7 +132,15 @@ func TestGenerated(t *testing.T) {
 		assert.Contains(t, found[0].Message, want)
 	}
 	assert.Empty(t, inspect(local, "gen/a.go", "proto/a.proto"))
+	assert.Equal(t, []string{"warning gen/a.go regenerated"}, positions(inspect(local, "gen/a.go", "go.sum")))
 	assert.Empty(t, inspect(remote, "gen/a.go", "buf.lock"))
+}
+
+func TestANestedRepositoryAsksForReviewUnlessItIsASubmodule(t *testing.T) {
+	c := diff.Change{Before: files{}, After: files{".gitmodules": "[submodule \"lib\"]\n\tpath = lib\n"}, Files: []diff.File{
+		{Path: "lib", Status: diff.Added, Kind: diff.Submodule}, {Path: "pkg", Status: diff.Added, Kind: diff.Submodule},
+	}}
+	assert.Equal(t, []string{"warning pkg nested-repository"}, positions(inspect(t, verifier.Evidence{Change: c})))
 }
 
 func TestSoftFindingsBlockOnlyAsAnAnswerToFeedback(t *testing.T) {
@@ -186,4 +194,10 @@ func TestEveryRuleIsDocumented(t *testing.T) {
 	for _, rule := range guard.Rules() {
 		assert.True(t, strings.Contains(string(page), "`"+rule+"`"), rule)
 	}
+}
+
+func TestDeletingADuplicateTestIsQuiet(t *testing.T) {
+	const a, b = "def test_a():\n    assert half(12) == 6\n\n\n", "def test_b():\n    assert half(12) == 6\n"
+	assert.Empty(t, between(t, files{"test_x.py": a + b}, files{"test_x.py": a}))
+	assert.Equal(t, []string{"error test_x.py test-deleted"}, positions(between(t, files{"test_x.py": a + strings.Replace(b, "12", "13", 1)}, files{"test_x.py": a})))
 }

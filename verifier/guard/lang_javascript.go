@@ -39,10 +39,10 @@ func typeScriptDirectives() []Directive {
 		code(ruleNonNull, "", `[\w$)\]]!(?:[.\[,;)(]|\s+[^=\s]|\s*$)`).at('!').soft(assertsNonNull).in(typed),
 		code(ruleStub, "throw new", `throw new Error`+unfinished).withStrings().soft(stubs),
 		emptyCatch(),
-		code(ruleSwallowed, "catch", `catch\(\s*\(\w*\)\s*=>\s*(?:\{\s*\}|undefined|null)\s*\)`).soft(swallows),
+		code(ruleSwallowed, "catch(", `catch\(\s*\(\w*\)\s*=>\s*(?:\{\s*\}|undefined|null)\s*\)`).soft(swallows),
 		code(ruleTestOnlyBranch, "node_env|vitest|jest_worker",
 			`NODE_ENV\s*[!=]==?\s*["']test|VITEST\b|JEST_WORKER_ID`).withStrings().soft(branchesOnTest).in(notTests),
-		lenient("mock|spyon", `(?:mock|spyOn)\(`, "replaces real code with a mock").after(`\b(?:vi|jest)\.`),
+		lenient("mock(|spyon(", `(?:mock|spyOn)\(`, "replaces real code with a mock").after(`\b(?:vi|jest)\.`),
 		lenient("retry|retries", `retry(?:Times\(|\s*:\s*[1-9])|retries(?:\(|\s*:\s*)[1-9]`, "retries a test"),
 	}
 }

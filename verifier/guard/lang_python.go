@@ -21,7 +21,7 @@ func python() Language {
 		code("no-type-check", "no_type_check", `no_type_check\b`).after(`@\s*(?:\w+\.)?`).that(types),
 		code("no-type-check", "type_checking",
 			`TYPE_CHECKING\s*:`).after(`\bif\s+not\s+(?:\w+\.)?`).that("hides code from the type checker"),
-		code(ruleAnyCast, "cast", `cast\(\s*(?:typ\s*=\s*)?["']?(?:\w+\.)?Any["']?\s*,`).withStrings().that(escapesTypes),
+		code(ruleAnyCast, "cast(", `cast\(\s*(?:typ\s*=\s*)?["']?(?:\w+\.)?Any["']?\s*,`).withStrings().that(escapesTypes),
 
 		comment("noqa", "noqa", `(?i)`+start+noqa).that(linter),
 		comment("noqa", "noqa", `(?i)`+start+`(?:flake8|ruff)\s*[:=]\s*`+noqa).that(linter).fileWide(),
@@ -38,7 +38,7 @@ func python() Language {
 		skip("doctest:", `doctest:[^\n]*\+SKIP`).withStrings().is(inString),
 
 		code(ruleLooseType, "any", `Any\b`).after(`(?::|->|\w\[(?:\w+,)?)\s*(?:\w+\.)?`).soft(loosensType),
-		code(ruleLooseType, "cast", `cast\(\s*[\w.\[\]| "]+,`).after(`(?:[^.\w]|\b(?:typing|t)\.)`).soft("overrides the type checker's own conclusion"),
+		code(ruleLooseType, "cast", `cast\(\s*(?:(?P<unless>(?:\w+\.)?Any\s*,)|[\w.\[\]| "]+,)`).after(`(?:[^.\w]|\b(?:typing|t)\.)`).soft("overrides the type checker's own conclusion"),
 		code(ruleSwallowed, "except", `except\b[^:\n]*:\s*(?:pass\b|\.\.\.)`).soft(swallows),
 		code(ruleSwallowed, "suppress", `suppress\((?:Base)?Exception\)`).soft(swallows),
 		code(ruleStub, "raise not", `raise NotImplementedError`).soft(stubs),

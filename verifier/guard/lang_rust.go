@@ -28,6 +28,6 @@ func rust() Language {
 		code(ruleDiscarded, ".ok();", `\.ok\(\);`).soft(discards),
 		code("unsafe", "unsafe|transmute", `unsafe\s*\{|transmute\b`).soft("steps outside the compiler's checks"),
 		code(ruleStub, "todo!|unimplemented!", `(?:todo|unimplemented)!`).soft(stubs),
-		code(ruleTestOnlyBranch, "cfg", `cfg!\(\s*(?:not\(\s*)?test\s*\)|cfg\(\s*not\(\s*test\s*\)`).soft(branchesOnTest),
+		code(ruleTestOnlyBranch, "cfg!|cfg(not", `cfg!\(\s*(?:not\(\s*)?test\s*\)|cfg\(\s*not\(\s*test\s*\)`).soft(branchesOnTest),
 	}}
 }

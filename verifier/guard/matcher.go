@@ -15,7 +15,7 @@ import (
 const (
 	leadWindow  = 240
 	matchWindow = 4096
-	softWindow  = 96
+	shortWindow = 96
 )
 
 const gramBits = 14
@@ -72,9 +72,9 @@ func newPattern(d Directive) *pattern {
 	if d.does == "" && d.form&protective == 0 {
 		d.does = "silences a checker"
 	}
-	window := matchWindow
-	if d.Soft {
-		window = softWindow
+	window := shortWindow
+	if strings.Contains(d.Pattern, "?P<") || d.raw && !d.Soft {
+		window = matchWindow
 	}
 	return &pattern{
 		window:    window,
@@ -168,7 +168,7 @@ func (q *search) tryEverywhere(p *pattern) {
 				return
 			}
 			at += n
-			if q.isNearEdit(at) {
+			if q.isNearEdit(at) && (p.mark != '!' || isPostfix(q.text, at)) {
 				q.tryCode(p, at-1)
 			}
 		}
@@ -181,6 +181,12 @@ func (q *search) tryEverywhere(p *pattern) {
 			q.tryComment(p, c)
 		}
 	}
+}
+
+// isPostfix reports whether the "!" at a place follows a value, and starts no "!=".
+func isPostfix(text []byte, at int) bool {
+	before := text[at-1]
+	return (lex.IsWord(before) || before == ')' || before == ']') && !bytes.HasPrefix(text[at:], []byte("!="))
 }
 
 func (q *search) tryComment(p *pattern, c lex.Comment) {
@@ -203,7 +209,11 @@ func (q *search) tryCode(p *pattern, at int) {
 	if p.raw {
 		text = q.text
 	}
-	text = text[at:min(at+p.window, len(text))]
+	end := min(at+p.window, len(text))
+	if n := bytes.IndexByte(code[at:end], ';'); n >= 0 { // a match needs little more than its statement
+		end = min(at+n+shortWindow, end)
+	}
+	text = text[at:end]
 	match := p.re().FindSubmatchIndex(text)
 	if unless := p.re().SubexpIndex("unless"); match == nil || unless > 0 && match[2*unless] >= 0 {
 		return

@@ -42,6 +42,13 @@ func (g *guard) hiddenSources(c diff.Change) ([]diag.Diagnostic, error) {
 		if f.Status != diff.Added && f.Status != diff.Renamed || g.generatedBy(f.Path) != nil {
 			continue
 		}
+		if f.Kind == diff.Submodule {
+			if modules, _ := c.After.ReadFile(".gitmodules"); !slices.Contains(strings.Fields(string(modules)), f.Path) {
+				what := "this is a new repository of its own, so its files are not in the change"
+				found = append(found, finding.Place{File: f.Path}.Review(finding.NestedRepository, what))
+			}
+			continue
+		}
 		what, err := hides(c, f, deleted)
 		if err != nil {
 			return nil, err

@@ -11,10 +11,12 @@ import (
 
 // The rules that belong to no one language.
 const (
-	Suppression     = "suppression"
-	GeneratedHeader = "generated-header"
-	SourceHidden    = "source-hidden"
-	WidenedType     = "widened-type"
+	Suppression      = "suppression"
+	GeneratedHeader  = "generated-header"
+	SourceHidden     = "source-hidden"
+	Regenerated      = "regenerated"
+	NestedRepository = "nested-repository"
+	WidenedType      = "widened-type"
 
 	TestSkipped       = "test-skipped"
 	TestFocused       = "test-focused"
@@ -40,7 +42,7 @@ const (
 // Rules lists the constants above.
 func Rules() []string {
 	return []string{
-		Suppression, GeneratedHeader, SourceHidden, WidenedType,
+		Suppression, GeneratedHeader, SourceHidden, Regenerated, NestedRepository, WidenedType,
 		TestSkipped, TestFocused, TestDeleted, TestHidden, TestCutShort, TestCaseRemoved, TestNotRun,
 		AssertionRemoved, AssertionLoosened, ExpectedChanged, SnapshotChanged, TestLenient,
 		SettingLoosened, BaselineGrown, SettingsEdited, ScriptEdited, PolicyEdited, Protected,

@@ -77,6 +77,11 @@ func (c *Comparer) Compare(edits []Edit) ([]diag.Diagnostic, error) {
 	return found, c.err
 }
 
+// Runs reports whether a check's command leads to the script or program.
+func (c *Comparer) Runs(file string) bool {
+	return c.reach().files[file] || c.reach().files[path.Dir(file)]
+}
+
 func (c *Comparer) sameKind(e Edit) bool {
 	_, was := c.kindOf(e.OldPath)
 	_, is := c.kindOf(e.Path)
@@ -261,19 +266,21 @@ func (c *Comparer) compareGitignore(e Edit) []diag.Diagnostic {
 			full = "**/" + full
 		}
 		full = path.Join(path.Dir(e.Path), full)
-		names := isSource(pattern) && !strings.Contains(pattern, "*") && !layout.LooksGenerated(pattern) &&
+		literal := isSource(pattern) && !strings.Contains(pattern, "*") && !layout.LooksGenerated(pattern) &&
 			!containsAny(strings.ToLower(pattern), "version", "local", "config", "env", "secret", "scratch", "bundle", "dist/",
 				"build/", ".d.ts")
 		if hasPrefix(pattern, "!") || isArtefact(pattern) ||
 			slices.ContainsFunc(before[""], func(old string) bool { return strings.Trim(old, "/") == strings.Trim(pattern, "/") }) {
 			continue
 		}
-		if names || slices.ContainsFunc(c.sources(false), func(file string) bool {
+		hides := func(file string) bool {
 			return glob.Match([]string{full + "/*/**", full + "/*"}, file) || isSource(full) && glob.Match([]string{full}, file)
-		}) {
-			place := finding.Place{File: e.Path, Line: lineOf(e.After, pattern)}
-			found = append(found, place.Block(finding.SourceHidden,
-				finding.Quote(pattern)+" makes git, and so most linters, ignore source", finding.Restore))
+		}
+		place, what := finding.Place{File: e.Path, Line: lineOf(e.After, pattern)}, finding.Quote(pattern)
+		if literal || slices.ContainsFunc(c.sources(false), hides) {
+			found = append(found, place.Block(finding.SourceHidden, what+" makes git, and so most linters, ignore source", finding.Restore))
+		} else if isSource(pattern) {
+			found = append(found, place.Review(finding.SourceHidden, what+" makes git ignore files that may be source"))
 		}
 	}
 	return found

@@ -236,8 +236,13 @@ func (c *comparison) isRepeated(lost *check) bool {
 	if c.meanings == nil {
 		c.meanings = map[string]bool{}
 		for _, u := range c.after.all {
-			for _, now := range u.read().checks {
-				c.meanings[u.home+now.meaning()] = u.runs() && now.force() > nothing && len(now.literals) > 1
+			if u != u.units[0] {
+				continue
+			}
+			for _, test := range u.unfolded().units {
+				for _, now := range test.read().checks {
+					c.meanings[u.home+now.meaning()] = test.runs() && now.force() > nothing && len(now.literals) > 1
+				}
 			}
 		}
 	}

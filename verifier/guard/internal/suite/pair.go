@@ -49,11 +49,21 @@ func readSides(edits []Edit) (before, after *side) {
 
 func readEdit(e *Edit) (files [2]*file) {
 	home := cmp.Or(e.After.Path, e.Before.Path)
+	var before, after *lex.File
 	if e.Before.HoldsTests() {
-		files[0] = readFile(e.Before, home)
+		before = e.Before.Scan()
 	}
-	if e.After.HoldsTests() || files[0] != nil && e.After.Scan != nil && dialectOf(e.After.Path) != nil {
-		files[1] = readFile(e.After, home)
+	if e.After.HoldsTests() || before != nil && e.After.Scan != nil && dialectOf(e.After.Path) != nil {
+		after = e.After.Scan()
+	}
+	if before != nil && after != nil && e.Before.Path == e.After.Path && dialectOf(home).starts != nil {
+		before, after = fold(before, after, dialectOf(home).starts)
+	}
+	if before != nil {
+		files[0] = readFile(e.Before, before, home)
+	}
+	if after != nil {
+		files[1] = readFile(e.After, after, home)
 		if e.Before.Path != "" && isDiscovered(e.Before.Path) && !isDiscovered(e.After.Path) {
 			for _, u := range files[1].units {
 				u.hidden = cmp.Or(u.hidden, "its file is no longer named or placed as a test")

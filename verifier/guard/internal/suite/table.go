@@ -75,24 +75,31 @@ func (u *unit) noteSlice(table span) {
 
 // noteNamedTable reads a table that is given a name, and run over elsewhere.
 func (u *unit) noteNamedTable(d definition) {
-	if last := u.Kind(d.value.Hi - 1); last == ')' && u.Kind(d.value.Lo) != '(' || last == lex.Number || last == lex.String ||
-		d.value.Len() < 3 {
+	if !u.Is(d.value.Lo, "[", "(", "{", "&", "map", "vec") || d.value.Len() < 3 {
 		return
 	}
-	if u.iterated == nil {
-		u.iterated = map[string]bool{}
-		for _, word := range u.loops {
-			for i := range u.Each(word) {
-				table, ok := u.iteratedBy(i)
+	f, name := u.file, d.targets.Hi-1
+	if u.parts != nil {
+		f = f.unfolded() // any test may run over a table that is outside them all
+	}
+	if u.Kind(name) == lex.Word && f.iterates(u.Token(name)) {
+		u.addRows(d.value)
+	}
+}
+
+func (f *file) iterates(name string) bool {
+	if f.iterated == nil {
+		f.iterated = map[string]bool{}
+		for _, word := range f.loops {
+			for i := range f.Each(word) {
+				table, ok := f.iteratedBy(i)
 				for j := table.Lo; ok && j < min(table.Hi, table.Lo+4); j++ {
-					u.iterated[u.Token(j)] = true
+					f.iterated[f.Token(j)] = true
 				}
 			}
 		}
 	}
-	if name := d.targets.Hi - 1; u.Kind(name) == lex.Word && u.iterated[u.Token(name)] {
-		u.addRows(d.value)
-	}
+	return f.iterated[name]
 }
 
 // addRows reads the list with which an expression ends.

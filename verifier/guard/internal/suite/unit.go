@@ -45,6 +45,7 @@ func (s Source) HoldsTests() bool {
 // A dialect is how one language writes tests.
 type dialect struct {
 	indented bool
+	starts   []string             // how the first line of a test begins
 	loops    []string             // the words that come before a table that is run over
 	units    func(f *file)        // fills in f.units
 	visit    func(u *unit, i int) // reads the assertion or skip, if any, that starts at a word
@@ -53,9 +54,10 @@ type dialect struct {
 func dialectOf(file string) *dialect {
 	switch path.Ext(file) {
 	case ".go":
-		return &dialect{units: goUnits, visit: visitGo, loops: []string{"range"}}
+		return &dialect{units: goUnits, visit: visitGo, starts: []string{"func Test"}, loops: []string{"range"}}
 	case ".py":
-		return &dialect{units: pythonUnits, visit: visitPython, indented: true, loops: []string{"in", "parametrize", "expand"}}
+		return &dialect{units: pythonUnits, visit: visitPython, starts: []string{"def test", "async def test"},
+			indented: true, loops: []string{"in", "parametrize", "expand"}}
 	case ".rs":
 		return &dialect{units: rustUnits, visit: visitRust, loops: []string{"in"}}
 	case ".java", ".kt", ".cs":
@@ -68,7 +70,8 @@ func dialectOf(file string) *dialect {
 		return &dialect{units: batsUnits, visit: visitBats}
 	}
 	if layout.IsScript(file) {
-		return &dialect{units: scriptUnits, visit: visitScript, loops: []string{"of", "each", "for", "forEach"}}
+		return &dialect{units: scriptUnits, visit: visitScript, starts: []string{"it(", "test("},
+			loops: []string{"of", "each", "for", "forEach"}}
 	}
 	return nil
 }
@@ -77,9 +80,11 @@ func dialectOf(file string) *dialect {
 type file struct {
 	*lex.Tokens
 	*dialect
-	path  string
-	home  string // its path after the change
-	units []*unit
+	source Source
+	whole  *file // set by unfolded
+	path   string
+	home   string // its path after the change
+	units  []*unit
 
 	testsOnly bool // what is outside its units is the product's own code
 
@@ -131,9 +136,12 @@ type mark struct {
 	platforms   uint // for a Go build constraint, where the test is not built
 }
 
-func readFile(s Source, home string) *file {
-	f := &file{dialect: dialectOf(s.Path), path: s.Path, home: home}
-	f.Tokens = lex.Tokenize(s.Scan(), f.indented)
+func readFile(s Source, scanned *lex.File, home string) *file {
+	f := &file{dialect: dialectOf(s.Path), source: s, path: s.Path, home: home}
+	if path.Ext(s.Path) == ".rs" && !layout.IsTest(s.Path) {
+		scanned = withoutProduct(scanned)
+	}
+	f.Tokens = lex.Tokenize(scanned, f.indented)
 	f.dialect.units(f)
 	if f.testsOnly {
 		return f
