@@ -1,0 +1,130 @@
+package temporal
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/ladder/lane"
+)
+
+// maxText bounds a task or a message, each of which the workflow's history keeps.
+const maxText = 64 << 10
+
+func checkText(what, s string) error {
+	if len(s) > maxText {
+		return fmt.Errorf("%w %s: it is over %d bytes; commit it as a file, and name the file", lane.ErrInvalid, what, maxText)
+	}
+	return nil
+}
+
+// event returns what the update of the given name records.
+func (o order) event(update string) (ladder.Event, error) {
+	e := ladder.Event{By: ladder.Human}
+	switch update {
+	case steerUpdate:
+		if strings.TrimSpace(o.Message) == "" {
+			return e, fmt.Errorf("%w message: a steer needs one", lane.ErrInvalid)
+		}
+		e.Kind, e.Action, e.Text = ladder.EventChosen, ladder.Steer, o.Message
+	case redispatchUpdate:
+		e.Kind, e.Action, e.Text = ladder.EventChosen, ladder.Redispatch, o.Message
+	case answerUpdate:
+		e.Kind, e.Action, e.Text, e.By = ladder.EventChosen, o.Action, o.Message, ladder.Orchestrator
+	case approveUpdate:
+		e.Kind, e.Commit = ladder.EventApproved, o.Commit
+	case resetUpdate:
+		e.Kind, e.Commit = ladder.EventReset, o.Commit
+	case cancelUpdate:
+		e.Kind = ladder.EventCancelled
+	}
+	return e, checkText("message", o.Message)
+}
+
+func refuse(err error) error {
+	if err == nil {
+		return nil
+	}
+	return temporal.NewNonRetryableApplicationError(err.Error(), refusal, nil)
+}
+
+// listen sets the lane's handlers. It returns a test for whether they have
+// dealt with all that has arrived.
+func (r *run) listen(ctx workflow.Context) (drained func() bool, err error) {
+	errs := []error{
+		workflow.SetQueryHandler(ctx, statusQuery, func() (statusAnswer, error) {
+			return statusAnswer{
+				Version: version, Status: rename(r.Status(now(ctx))), Events: len(r.History),
+				Idle: r.idle, WantsAgent: r.at.Due() && r.at.Action.RunsWorker() && r.flight != nil,
+			}, nil
+		}),
+		workflow.SetQueryHandler(ctx, historyQuery, func() (historyAnswer, error) {
+			return historyAnswer{Version: version, Lane: r.Lane}, nil
+		}),
+		workflow.SetUpdateHandlerWithOptions(ctx, claimUpdate, r.claim, workflow.UpdateHandlerOptions{Validator: r.checkClaim}),
+	}
+	for _, update := range []string{steerUpdate, redispatchUpdate, approveUpdate, resetUpdate, cancelUpdate, answerUpdate} {
+		errs = append(errs, r.obey(ctx, update))
+	}
+	channels := []workflow.ReceiveChannel{
+		receive(ctx, settingsSignal, r.configure),
+		receive(ctx, grantSignal, r.granted),
+		receive(ctx, waitedSignal, func(ctx workflow.Context, e ladder.Event) {
+			r.report(ctx, ladder.Event{Kind: ladder.EventWaited, Of: e.Of, Waited: e.Waited})
+		}),
+	}
+	return func() bool {
+		pending := 0
+		for _, c := range channels {
+			pending += c.Len()
+		}
+		return pending == 0 && workflow.AllHandlersFinished(ctx)
+	}, errors.Join(errs...)
+}
+
+// obey handles a command. One that the policy refuses leaves no trace in the history.
+func (r *run) obey(ctx workflow.Context, update string) error {
+	admit := func(ctx workflow.Context, o order) ([]ladder.Event, error) {
+		e, err := o.event(update)
+		if err != nil {
+			return nil, refuse(err)
+		}
+		events, err := r.admit(ctx, e)
+		return events, refuse(err)
+	}
+	return workflow.SetUpdateHandlerWithOptions(ctx, update, func(ctx workflow.Context, o order) error {
+		events, err := admit(ctx, o)
+		if r.extend(events); err == nil && update == resetUpdate {
+			r.Reassign = true
+		}
+		return err
+	}, workflow.UpdateHandlerOptions{Validator: func(ctx workflow.Context, o order) error {
+		_, err := admit(ctx, o)
+		return err
+	}})
+}
+
+func receive[T any](ctx workflow.Context, signal string, handle func(workflow.Context, T)) workflow.ReceiveChannel {
+	c := workflow.GetSignalChannel(ctx, signal)
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		for {
+			var value T
+			c.Receive(ctx, &value)
+			handle(ctx, value)
+		}
+	})
+	return c
+}
+
+// configure takes the settings of a worker that has just started. A lane that
+// has begun on another target keeps its own until it is reset.
+func (r *run) configure(_ workflow.Context, s settings) {
+	if target := r.Target(); s.Poll > 0 && s.Patience > 0 && (target == "" || target == s.Target) {
+		r.Settings = &s
+	}
+	r.nudged = true
+}

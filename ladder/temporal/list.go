@@ -1,0 +1,138 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/ladder/lane"
+)
+
+// fanOut is how many lanes are queried or signalled at once.
+const fanOut = 16
+
+// A listing is what the server's index says about a lane.
+type listing struct {
+	name  string
+	added time.Time
+	last  *workflow.WorkflowExecutionInfo // its latest run
+}
+
+func (l listing) landed() bool { return l.last.Status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED }
+
+// open is also true of a run that has continued as one that is not listed yet.
+func (l listing) open() bool {
+	return l.last.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || l.last.Status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
+}
+
+func (f *Fleet) search(ctx context.Context, query string) (runs []*workflow.WorkflowExecutionInfo, err error) {
+	request := &workflowservice.ListWorkflowExecutionsRequest{Query: query}
+	for {
+		page, err := f.Client.ListWorkflow(ctx, request)
+		if err != nil {
+			return nil, fmt.Errorf("cannot list the lanes: %w", err)
+		}
+		runs = append(runs, page.Executions...)
+		if request.NextPageToken = page.NextPageToken; len(page.NextPageToken) == 0 {
+			return runs, nil
+		}
+	}
+}
+
+// list returns the lanes, oldest first, without those that an operator ended
+// through Temporal.
+func (f *Fleet) list(ctx context.Context) ([]listing, error) {
+	runs, err := f.search(ctx, fmt.Sprintf("WorkflowType = '%s' AND TaskQueue = '%s'", laneWorkflow, f.Name))
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(runs, func(a, b *workflow.WorkflowExecutionInfo) int { return a.StartTime.AsTime().Compare(b.StartTime.AsTime()) })
+	var lanes []listing
+	index := map[string]int{}
+	for _, run := range runs {
+		id := run.Execution.WorkflowId
+		if i, seen := index[id]; seen {
+			lanes[i].last = run
+		} else {
+			index[id] = len(lanes)
+			lanes = append(lanes, listing{name: id[len(f.name().laneID("")):], last: run})
+		}
+	}
+	return slices.DeleteFunc(lanes, func(l listing) bool { return !l.open() && !l.landed() }), nil
+}
+
+// awaitListed waits for the server's index, which lags, to have a run. Without
+// this, a worker started just after an Add could find nothing to do.
+func (f *Fleet) awaitListed(ctx context.Context, runID string) error {
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		if runs, err := f.search(ctx, fmt.Sprintf("RunId = '%s'", runID)); err != nil || len(runs) > 0 {
+			return err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// Status describes every lane, oldest first. A landed lane is listed for as
+// long as the namespace retains closed workflows.
+func (f *Fleet) Status(ctx context.Context) ([]lane.Status, error) {
+	if err := f.check(); err != nil {
+		return nil, err
+	}
+	answers, err := f.survey(ctx)
+	statuses := make([]lane.Status, len(answers))
+	for i := range answers {
+		statuses[i] = answers[i].Status
+	}
+	return statuses, err
+}
+
+func (f *Fleet) survey(ctx context.Context) ([]statusAnswer, error) {
+	lanes, err := f.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer f.attend()()
+	answers := make([]statusAnswer, len(lanes))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(fanOut)
+	for i, l := range lanes {
+		group.Go(func() (err error) {
+			answers[i], err = f.status(ctx, l)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(answers, func(a statusAnswer) bool { return a.Name == "" }), nil
+}
+
+// status returns a zero answer for a lane that has been deleted since it was listed.
+func (f *Fleet) status(ctx context.Context, l listing) (answer statusAnswer, err error) {
+	if l.landed() { // a query would replay its whole history
+		return statusAnswer{Status: lane.Entry{Name: l.name, Last: ladder.EventLanded, At: l.last.CloseTime.AsTime()}.Status(), Idle: true}, nil
+	}
+	if err = f.query(ctx, l.name, statusQuery, &answer); errors.Is(err, lane.ErrNotFound) {
+		return statusAnswer{}, nil
+	}
+	return answer, err
+}

@@ -1,0 +1,173 @@
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/stairwell/stairwell/internal/state"
+	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/ladder/lane"
+)
+
+// A machine is a worker process and its clone. Its activities are in activities.go.
+type machine struct {
+	lane.Options
+	fleet    *Fleet
+	settings settings
+	steps    lane.Steps
+	evidence *evidence
+
+	// id survives a restart, as the sessions and worktrees do.
+	id string
+
+	// do is [lane.Steps.Do], except in tests.
+	do func(*lane.Steps, context.Context, lane.Request) (ladder.Event, error)
+
+	life                     context.Context // ends when the machine is to stop
+	turns, questions, chores *semaphore.Weighted
+	progress                 sync.Mutex
+}
+
+func (f *Fleet) newMachine(ctx context.Context, o lane.Options) (*machine, error) {
+	o, err := f.resolve(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	store, err := f.openEvidence(ctx)
+	if err != nil {
+		return nil, err
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, err
+	}
+	m := &machine{
+		Options: o, fleet: f, evidence: store, id: state.Key(host, store.dir)[:16], do: (*lane.Steps).Do,
+		turns: semaphore.NewWeighted(int64(o.Jobs)), questions: semaphore.NewWeighted(int64(o.Jobs)), chores: semaphore.NewWeighted(4),
+		settings: settings{
+			Target: o.Target, Ladder: *o.Ladder, AutoApprove: o.AutoApprove, Asks: o.Orchestrator != nil, Notifies: o.Notify != nil,
+			Poll: o.Poll, Patience: cmp.Or(f.Patience, 30*time.Second),
+		},
+	}
+	m.steps = lane.Steps{
+		Repo: f.Repo, Remote: f.remote(), Load: o.Load, Worker: o.Worker, Workers: o.Workers, Lander: o.Lander, Slots: o.Slots,
+		Activity: func(name, line string) { m.tell(lane.Progress{Lane: name, Activity: line}) },
+	}
+	return m, nil
+}
+
+func (m *machine) tell(p lane.Progress) {
+	if m.Progress != nil {
+		m.progress.Lock()
+		defer m.progress.Unlock()
+		m.Progress(p)
+	}
+}
+
+func (m *machine) warn(name string, err error) {
+	if err != nil && m.life.Err() == nil {
+		m.tell(lane.Progress{Lane: name, Err: err})
+	}
+}
+
+// announce tells of a lane's last event.
+func (m *machine) announce(l lane.Lane) {
+	m.tell(lane.Progress{Lane: l.Name, Event: &l.History[len(l.History)-1], Status: rename(l.Status(time.Now()))})
+}
+
+// beat is the time between heartbeats. A cancellation comes as the answer to
+// one, so they are far more frequent than Patience needs.
+func (m *machine) beat() time.Duration { return min(m.settings.Patience/15, 2*time.Second) }
+
+// every calls f at intervals until stop is called.
+func every(interval time.Duration, f func()) (stop func()) {
+	done := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ticks := time.Tick(interval); ; {
+			select {
+			case <-done:
+				return
+			case <-ticks:
+				f()
+			}
+		}
+	})
+	return func() {
+		close(done)
+		running.Wait()
+	}
+}
+
+// alive sends an activity's heartbeats until done is called. Its context also
+// ends when the machine stops, and always as a plain cancellation.
+func (m *machine) alive(activityCtx context.Context) (ctx context.Context, done func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(activityCtx))
+	unwatchLife, unwatchActivity := context.AfterFunc(m.life, cancel), context.AfterFunc(activityCtx, cancel)
+	stop := every(m.beat(), func() { activity.RecordHeartbeat(context.WithoutCancel(activityCtx)) })
+	return ctx, func() {
+		stop()
+		unwatchLife()
+		unwatchActivity()
+		cancel()
+	}
+}
+
+func (m *machine) lockPath(name string) string { return filepath.Join(m.evidence.dir, "locks", name) }
+
+// turnPath exists while an agent may have uncommitted edits in the lane's worktree.
+func (m *machine) turnPath(name string) string { return filepath.Join(m.evidence.dir, "turns", name) }
+
+// enter takes the lane's lock on this machine, so that a step which the server
+// has given up on has ended before the next begins.
+func (m *machine) enter(ctx context.Context, name string) (leave func(), err error) {
+	if leave, err = state.Lock(ctx, m.lockPath(name)); err == nil {
+		m.salvage(ctx, name)
+	}
+	return leave, err
+}
+
+// salvage pushes what an agent left when its process was killed. The lane may
+// have gone on elsewhere, so the work goes under a ref of its own.
+func (m *machine) salvage(ctx context.Context, name string) {
+	if _, err := os.Stat(m.turnPath(name)); err != nil {
+		return
+	}
+	e, err := m.steps.Interrupted(ctx, lane.Request{Lane: name, Action: ladder.Dispatch, Fresh: true, Task: "Keep an interrupted turn of lane " + name})
+	if err == nil {
+		err = os.Remove(m.turnPath(name))
+	}
+	if err != nil {
+		m.warn(name, fmt.Errorf("the edits of an interrupted turn are still in its worktree: %w", err))
+	} else if e.Kept != "" {
+		m.steps.Activity(name, "the edits of an interrupted turn are kept at "+e.Kept)
+	}
+}
+
+// sweep salvages the turns that were running when this machine last died.
+func (m *machine) sweep(ctx context.Context) {
+	entries, err := os.ReadDir(m.turnPath(""))
+	if !errors.Is(err, os.ErrNotExist) {
+		m.warn("", err)
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if lane.CheckName(name) != nil {
+			continue
+		}
+		unlock, err := state.TryLock(m.lockPath(name))
+		if m.warn(name, err); unlock != nil {
+			m.salvage(ctx, name)
+			unlock()
+		}
+	}
+}

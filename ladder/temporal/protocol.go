@@ -1,0 +1,151 @@
+package temporal
+
+import (
+	"strings"
+	"time"
+
+	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/ladder/lane"
+)
+
+// Everything in this file is written to workflow histories, which outlive a
+// release. TestReplay holds it still.
+
+// version is that of a workflow's input and of a query's answer.
+const version = 1
+
+const (
+	laneWorkflow   = "stairwell.lane"
+	targetWorkflow = "stairwell.target"
+
+	settingsActivity = "stairwell.settings"
+	enqueueActivity  = "stairwell.enqueue"
+	stepActivity     = "stairwell.step"
+	askActivity      = "stairwell.ask"
+	notifyActivity   = "stairwell.notify"
+	cleanActivity    = "stairwell.clean"
+)
+
+// What a lane's workflow answers to.
+const (
+	statusQuery  = "status"
+	historyQuery = "history"
+
+	steerUpdate      = "steer"
+	redispatchUpdate = "redispatch"
+	approveUpdate    = "approve"
+	resetUpdate      = "reset"
+	cancelUpdate     = "cancel"
+	answerUpdate     = "answer"
+	claimUpdate      = "claim"
+
+	settingsSignal = "settings"
+	waitedSignal   = "waited"
+	grantSignal    = "grant"
+)
+
+// What a target's workflow answers to.
+const (
+	enqueueSignal = "enqueue"
+	releaseSignal = "release"
+)
+
+// refusal is the type of the application error that rejects an update.
+const refusal = "Refused"
+
+// nameMemo holds a lane's name, whose case its workflow's ID does not keep.
+const nameMemo = "lane"
+
+// A fleetName prefixes its workflows' IDs and its task queues. The workflows'
+// own queue is the bare name.
+type fleetName string
+
+// laneID ignores case, as on macOS and Windows two such lanes would share a worktree.
+func (f fleetName) laneID(name string) string     { return string(f) + "/lane/" + strings.ToLower(name) }
+func (f fleetName) targetID(branch string) string { return string(f) + "/target/" + branch }
+func (f fleetName) turnQueue() string             { return string(f) + "/turns" }
+func (f fleetName) stepQueue() string             { return string(f) + "/steps" }
+func (f fleetName) machineQueue(id string) string { return string(f) + "/machine/" + id }
+
+// A laneState is a lane workflow's input: all that one run hands to the next.
+type laneState struct {
+	Version int `json:"version"`
+	lane.Lane
+	Settings *settings `json:"settings,omitempty"`
+	Reassign bool `json:"reassign,omitempty"` // it was reset, so it takes the workers' settings afresh
+
+	// Home is the machine that took the latest turn, and so holds the session.
+	// Machines are all that took a step, and so have something to clean.
+	Home     string   `json:"home,omitempty"`
+	Machines []string `json:"machines,omitempty"`
+
+	// Serial numbers the lane's calls and tickets.
+	Serial int `json:"serial,omitempty"`
+}
+
+// settings are the part of a worker's options that the workflow acts on.
+type settings struct {
+	Target      string        `json:"target"`
+	Ladder      ladder.Ladder `json:"ladder"`
+	AutoApprove bool          `json:"auto_approve,omitempty"`
+	Asks        bool          `json:"asks,omitempty"`
+	Notifies    bool          `json:"notifies,omitempty"`
+	Poll        time.Duration `json:"poll"`
+	Patience    time.Duration `json:"patience"`
+}
+
+// A call is an activity's input. The activity queries for the rest, so that a
+// task or a message is written to the workflow's history once.
+type call struct {
+	Lane   string `json:"lane"`
+	Seq    int    `json:"seq"`
+	Serial int    `json:"serial"`
+}
+
+// A claim asks to begin a call's step. Known is how many events the machine has.
+type claim struct {
+	Serial  int    `json:"serial"`
+	Machine string `json:"machine"`
+	Known   int    `json:"known"`
+}
+
+// An order is the argument of a command.
+type order struct {
+	Action  ladder.Action `json:"action,omitempty"`
+	Message string        `json:"message,omitempty"`
+	Commit  string        `json:"commit,omitempty"`
+}
+
+// A ticket is a lane's place in the queue for a target.
+type ticket struct {
+	Lane   string `json:"lane"` // its workflow's ID
+	Serial int    `json:"serial"`
+	Target string `json:"target"`
+
+	// Urgent marks a lane that is verified, which any other landing would void.
+	Urgent bool `json:"urgent,omitempty"`
+
+	Patience time.Duration `json:"patience"`
+}
+
+// A targetState is a target workflow's input. The first ticket holds the lock.
+type targetState struct {
+	Version int      `json:"version"`
+	Queue   []ticket `json:"queue,omitempty"`
+}
+
+type statusAnswer struct {
+	Version int `json:"version"`
+	lane.Status
+	Events int `json:"events"`
+
+	// Idle says that the lane has nothing to do until someone acts or a timer
+	// fires, and WantsAgent that it is queueing for a turn.
+	Idle       bool `json:"idle,omitempty"`
+	WantsAgent bool `json:"wants_agent,omitempty"`
+}
+
+type historyAnswer struct {
+	Version int `json:"version"`
+	lane.Lane
+}

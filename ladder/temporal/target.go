@@ -1,0 +1,101 @@
+package temporal
+
+import (
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/stairwell/stairwell/ladder"
+)
+
+// linger is how long a target's workflow outlasts its last ticket.
+const linger = time.Minute
+
+// serialiseTarget is the lock on one target: a queue of tickets, of which the
+// first is granted.
+//
+// The lock has no lease, since a lane outlives any machine and a verification
+// may take hours. Instead the grant is sent again and again. That fails if the
+// lane's workflow was terminated, and a lane gives back a grant that it does not
+// want, so no lost or repeated message leaves the target locked.
+func serialiseTarget(ctx workflow.Context, s targetState) error {
+	mustUnderstand("target's workflow", s.Version)
+	remove := func(t ticket) { s.Queue = slices.DeleteFunc(s.Queue, func(u ticket) bool { return u == t }) }
+	enqueued := receive(ctx, enqueueSignal, func(_ workflow.Context, t ticket) { s.Queue = enqueue(s.Queue, t) })
+	released := receive(ctx, releaseSignal, func(_ workflow.Context, t ticket) { remove(t) })
+	drained := func() bool { return enqueued.Len()+released.Len() == 0 }
+	for ctx.Err() == nil {
+		if len(s.Queue) == 0 {
+			until(ctx, now(ctx).Add(linger), func() bool { return len(s.Queue) > 0 })
+		}
+		switch err := workflow.Await(ctx, drained); {
+		case err != nil || len(s.Queue) == 0:
+			return err
+		case outgrown(ctx):
+			return workflow.NewContinueAsNewError(ctx, targetWorkflow, s)
+		}
+		holder := s.Queue[0]
+		if workflow.SignalExternalWorkflow(ctx, holder.Lane, "", grantSignal, holder).Get(ctx, nil) != nil {
+			remove(holder)
+		}
+		until(ctx, now(ctx).Add(holder.Patience), func() bool { return len(s.Queue) == 0 || s.Queue[0] != holder })
+	}
+	return ctx.Err()
+}
+
+// enqueue puts an urgent ticket before all others but the holder's.
+func enqueue(queue []ticket, t ticket) []ticket {
+	if slices.Contains(queue, t) {
+		return queue
+	}
+	at := len(queue)
+	for t.Urgent && at > 1 && !queue[at-1].Urgent {
+		at--
+	}
+	return slices.Insert(queue, at, t)
+}
+
+// A place is a lane's own record of its ticket.
+type place struct {
+	ticket
+	granted bool
+}
+
+// holdTarget waits for the target's lock, and reports whether the lane has it
+// and has not moved meanwhile.
+func (r *run) holdTarget(ctx workflow.Context) bool {
+	if r.place == nil {
+		r.Serial++
+		r.place = &place{ticket: ticket{
+			Lane: workflow.GetInfo(ctx).WorkflowExecution.ID, Serial: r.Serial, Target: r.Target(),
+			Urgent: r.at.Action != ladder.Verify, Patience: r.Settings.Patience,
+		}}
+		// A workflow cannot start another and signal it in one step; an activity can.
+		workflow.ExecuteActivity(r.brief(ctx), enqueueActivity, r.place.ticket)
+	}
+	seq, deadline := r.at.Seq, r.at.Deadline
+	if r.at.Started {
+		deadline = time.Time{}
+	}
+	until(ctx, deadline, func() bool { return r.place.granted || r.at.Seq != seq })
+	return r.place.granted && r.at.Seq == seq
+}
+
+func (r *run) granted(ctx workflow.Context, t ticket) {
+	if r.place != nil && r.place.ticket == t {
+		r.place.granted = true
+	} else {
+		r.release(ctx, t)
+	}
+}
+
+func (r *run) leaveQueue(ctx workflow.Context) {
+	t := r.place.ticket
+	r.place = nil
+	_ = r.release(ctx, t).Get(ctx, nil) // if the target's workflow has ended, so has the lock
+}
+
+func (r *run) release(ctx workflow.Context, t ticket) workflow.Future {
+	return workflow.SignalExternalWorkflow(ctx, r.fleet.targetID(t.Target), "", releaseSignal, t)
+}
