@@ -71,7 +71,7 @@ func (f *Fleet) Add(ctx context.Context, spec lane.Spec) error {
 
 func (f *Fleet) start(ctx context.Context, l lane.Lane) error {
 	run, err := f.Client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: f.name().laneID(l.Name), TaskQueue: f.Name, Memo: map[string]any{nameMemo: l.Name},
+		ID: f.name().laneID(l.Name), TaskQueue: f.Name,
 		WorkflowIDReusePolicy:                    enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY,
 		WorkflowExecutionErrorWhenAlreadyStarted: true,
 	}, laneWorkflow, laneState{Version: version, Lane: l})

@@ -10,9 +10,9 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/converter"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/stairwell/stairwell/ladder"
 	"github.com/stairwell/stairwell/ladder/lane"
 )
 
@@ -21,8 +21,7 @@ const fanOut = 16
 
 // A listing is what the server's index says about a lane.
 type listing struct {
-	name  string
-	added time.Time
+	name string // in lower case
 	last  *workflow.WorkflowExecutionInfo // its latest run
 }
 
@@ -128,8 +127,12 @@ func (f *Fleet) survey(ctx context.Context) ([]statusAnswer, error) {
 
 // status returns a zero answer for a lane that has been deleted since it was listed.
 func (f *Fleet) status(ctx context.Context, l listing) (answer statusAnswer, err error) {
-	if l.landed() { // a query would replay its whole history
-		return statusAnswer{Status: lane.Entry{Name: l.name, Last: ladder.EventLanded, At: l.last.CloseTime.AsTime()}.Status(), Idle: true}, nil
+	if l.landed() {
+		answer.Idle = true
+		// A client with a converter of its own may have encoded the memo, and must ask.
+		if converter.GetDefaultDataConverter().FromPayload(l.last.GetMemo().GetFields()[statusMemo], &answer.Status) == nil && answer.Name != "" {
+			return answer, nil
+		}
 	}
 	if err = f.query(ctx, l.name, statusQuery, &answer); errors.Is(err, lane.ErrNotFound) {
 		return statusAnswer{}, nil

@@ -53,8 +53,8 @@ const (
 // refusal is the type of the application error that rejects an update.
 const refusal = "Refused"
 
-// nameMemo holds a lane's name, whose case its workflow's ID does not keep.
-const nameMemo = "lane"
+// statusMemo holds a landed lane's status, as a query would replay its whole history.
+const statusMemo = "status"
 
 // A fleetName prefixes its workflows' IDs and its task queues. The workflows'
 // own queue is the bare name.

@@ -150,8 +150,9 @@ func (m *machine) settle(ctx context.Context) error {
 	}
 }
 
+const idlePoll = 200 * time.Millisecond
+
 func (m *machine) awaitIdle(ctx context.Context) ([]statusAnswer, error) {
-	const pause = 200 * time.Millisecond
 	busy := func(a statusAnswer) bool { return !a.Idle && (m.hasAgent() || !a.WantsAgent) }
 	for {
 		answers, err := m.fleet.survey(ctx)
@@ -160,18 +161,24 @@ func (m *machine) awaitIdle(ctx context.Context) ([]statusAnswer, error) {
 		}
 		// One lane at a time is watched, so that waiting costs the same for any number.
 		for _, a := range answers {
-			for first := true; busy(a) && (first || !a.State.Ended()); first = false {
-				var next statusAnswer
-				if err := m.fleet.query(ctx, a.Name, statusQuery, &next); err != nil {
-					break // the next survey tells a deleted lane from a failure
-				}
-				if a = next; busy(a) && !a.State.Ended() && sleep(ctx, pause) != nil {
-					return nil, context.Cause(ctx)
-				}
-			}
+			m.watch(ctx, a, busy)
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := sleep(ctx, idlePoll); err != nil {
 			return nil, err
+		}
+	}
+}
+
+// watch waits while a lane is busy. It leaves errors to the next survey, and
+// with them a lane whose workflow is ended, which would seem busy for ever.
+func (m *machine) watch(ctx context.Context, a statusAnswer, busy func(statusAnswer) bool) {
+	for range 25 {
+		name, next := a.Name, statusAnswer{}
+		if !busy(a) || a.State.Ended() || m.fleet.query(ctx, name, statusQuery, &next) != nil {
+			return
+		}
+		if a = next; busy(a) && !a.State.Ended() && sleep(ctx, idlePoll) != nil {
+			return
 		}
 	}
 }

@@ -78,7 +78,7 @@ func driveLane(ctx workflow.Context, s laneState) error {
 			r.leaveQueue(ctx)
 		case r.at.State == ladder.Landed:
 			r.clean(ctx)
-			return nil
+			return workflow.UpsertMemo(ctx, map[string]any{statusMemo: r.Status(now(ctx))})
 		case r.place == nil && outgrown(ctx):
 			if err := workflow.Await(ctx, drained); err != nil {
 				return err
