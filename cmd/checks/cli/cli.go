@@ -14,6 +14,7 @@ import (
 
 	"github.com/stairwell/stairwell/internal/secret"
 	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/ladder/lane"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/config"
 	"github.com/stairwell/stairwell/staircase/loop"
@@ -32,6 +33,13 @@ type Options struct {
 
 	// Version is what "checks version" prints. The default is the module's.
 	Version string
+
+	// Name is what the command calls itself. The default is "checks".
+	Name string
+
+	// Fleet, if set, opens a repository's lanes on another engine. Such an
+	// engine spans machines, so its lanes land by push unless told otherwise.
+	Fleet func(context.Context, *lane.Repo) (Fleet, error)
 }
 
 // The exit codes.
@@ -73,13 +81,14 @@ func Main(o Options) int {
 	}
 	o.Stdin = cmp.Or[io.Reader](o.Stdin, os.Stdin)
 	o.Stdout, o.Stderr = cmp.Or[io.Writer](o.Stdout, os.Stdout), cmp.Or[io.Writer](o.Stderr, os.Stderr)
+	o.Name = cmp.Or(o.Name, "checks")
 	a := &app{Options: o}
 
 	cmd, err := a.root().ExecuteContextC(ctx)
 	if err == nil || a.releaseHook(cmd, err) {
 		return a.exit
 	}
-	fmt.Fprintln(a.Stderr, "checks:", text.Inert(secret.Mask(err.Error())))
+	fmt.Fprintln(a.Stderr, a.Name+":", text.Inert(secret.Mask(err.Error())))
 	if !a.started {
 		fmt.Fprintf(a.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage
@@ -92,7 +101,7 @@ func Main(o Options) int {
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
-		Use:   "checks",
+		Use:   a.Name,
 		Short: "Run a repository's checks cheapest first, and keep coding agents honest",
 		Long: `Checks runs the checks in checks.yaml, cheapest first, on what a change touched.
 Start with "checks init", then "checks run".

@@ -11,6 +11,20 @@ import (
 	"github.com/stairwell/stairwell/ladder/lane"
 )
 
+// A Fleet is an engine for lanes. Its methods are those of [lane.Fleet].
+type Fleet interface {
+	Add(ctx context.Context, spec lane.Spec) error
+	Run(ctx context.Context, o lane.Options) error
+	Status(ctx context.Context) ([]lane.Status, error)
+	Card(ctx context.Context, name string) (lane.Card, error)
+	Steer(ctx context.Context, name, message string) error
+	Redispatch(ctx context.Context, name, message string) error
+	Answer(ctx context.Context, name string, a lane.Answer) error
+	Approve(ctx context.Context, name string) (commit string, err error)
+	Reset(ctx context.Context, name string) error
+	Cancel(ctx context.Context, name string) error
+}
+
 func (a *app) laneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lane",
@@ -26,15 +40,15 @@ func (a *app) laneCommand() *cobra.Command {
 	cmd.AddCommand(
 		a.laneAddCommand(), a.laneRunCommand(), a.laneStatusCommand(), a.laneShowCommand(),
 		a.laneOrder("steer NAME MESSAGE", "Give a lane's worker one more turn, with a message", cobra.ExactArgs(2),
-			func(ctx context.Context, f *lane.Fleet, name, message string) error {
+			func(ctx context.Context, f Fleet, name, message string) error {
 				return f.Steer(ctx, name, message)
 			}),
 		a.laneOrder("redispatch NAME [MESSAGE]", "Start a fresh worker from the target, keeping the old work under a ref", cobra.RangeArgs(1, 2),
-			func(ctx context.Context, f *lane.Fleet, name, message string) error {
+			func(ctx context.Context, f Fleet, name, message string) error {
 				return f.Redispatch(ctx, name, message)
 			}),
 		a.laneOrder("approve NAME", "Let a lane's commit land", cobra.ExactArgs(1),
-			func(ctx context.Context, f *lane.Fleet, name, _ string) error {
+			func(ctx context.Context, f Fleet, name, _ string) error {
 				commit, err := f.Approve(ctx, name)
 				if err == nil {
 					fmt.Fprintf(a.Stderr, "approved commit %.12s\n", commit)
@@ -42,32 +56,46 @@ func (a *app) laneCommand() *cobra.Command {
 				return err
 			}),
 		a.laneOrder("reset NAME", "Queue a lane again, with every budget refilled", cobra.ExactArgs(1),
-			func(ctx context.Context, f *lane.Fleet, name, _ string) error { return f.Reset(ctx, name) }),
+			func(ctx context.Context, f Fleet, name, _ string) error { return f.Reset(ctx, name) }),
 		a.laneOrder("cancel NAME", "End a lane, keeping its branch and worktree", cobra.ExactArgs(1),
-			func(ctx context.Context, f *lane.Fleet, name, _ string) error { return f.Cancel(ctx, name) }),
+			func(ctx context.Context, f Fleet, name, _ string) error { return f.Cancel(ctx, name) }),
 	)
 	return cmd
 }
 
 // inFleet calls f with the lanes of the repository that holds the -C directory.
-func (a *app) inFleet(ctx context.Context, f func(*lane.Fleet) error) error {
-	fleet, err := lane.Open(ctx, a.dir)
+func (a *app) inFleet(ctx context.Context, f func(Fleet) error) error {
+	return a.inFleetAt(ctx, func(fleet Fleet, _ *lane.Repo) error { return f(fleet) })
+}
+
+func (a *app) inFleetAt(ctx context.Context, f func(Fleet, *lane.Repo) error) error {
+	local, err := lane.Open(ctx, a.dir)
 	if err != nil && ctx.Err() == nil {
 		return usageError{err}
 	} else if err != nil {
 		return err
 	}
-	err = f(fleet)
+	fleet, err := a.engine(ctx, local)
+	if err == nil {
+		err = f(fleet, local.Repo)
+	}
 	if errors.Is(err, lane.ErrInvalid) || errors.Is(err, lane.ErrNotFound) || errors.Is(err, ladder.ErrRefused) {
 		return usageError{err}
 	}
 	return err
 }
 
+func (a *app) engine(ctx context.Context, local *lane.Fleet) (Fleet, error) {
+	if a.Fleet == nil {
+		return local, nil
+	}
+	return a.Fleet(ctx, local.Repo)
+}
+
 func (a *app) laneAddCommand() *cobra.Command {
 	var spec lane.Spec
 	cmd := a.laneOrder("add NAME (--task TEXT | --branch BRANCH)", "Queue a task for an agent, or a branch to land", cobra.ExactArgs(1),
-		func(ctx context.Context, f *lane.Fleet, name, _ string) error {
+		func(ctx context.Context, f Fleet, name, _ string) error {
 			if (spec.Task == "") == (spec.Branch == "") {
 				return usagef("give a lane either --task or --branch")
 			}
@@ -81,12 +109,12 @@ func (a *app) laneAddCommand() *cobra.Command {
 }
 
 // laneOrder makes a command that changes one lane, and says where that leaves it.
-func (a *app) laneOrder(use, short string, args cobra.PositionalArgs, do func(ctx context.Context, f *lane.Fleet, name, message string) error) *cobra.Command {
+func (a *app) laneOrder(use, short string, args cobra.PositionalArgs, do func(ctx context.Context, f Fleet, name, message string) error) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: args, ValidArgsFunction: a.completeLanes}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, name, message := cmd.Context(), args[0], append(args, "")[1]
-		return a.inFleet(ctx, func(f *lane.Fleet) error {
+		return a.inFleet(ctx, func(f Fleet) error {
 			if err := do(ctx, f, name, message); err != nil {
 				return err
 			}
@@ -105,7 +133,7 @@ func (a *app) laneOrder(use, short string, args cobra.PositionalArgs, do func(ct
 }
 
 func (a *app) completeLanes(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	_ = a.inFleet(cmd.Context(), func(f *lane.Fleet) error { // a shell has nowhere to show an error
+	_ = a.inFleet(cmd.Context(), func(f Fleet) error { // a shell has nowhere to show an error
 		lanes, err := f.Status(cmd.Context())
 		for _, s := range lanes {
 			if len(args) == 0 && s.State != ladder.Landed {

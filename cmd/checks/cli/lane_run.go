@@ -39,7 +39,11 @@ func (a *app) laneRunCommand() *cobra.Command {
 	flags.StringVar(&f.orchestrator, "orchestrator", "", "who decides escalations: auto, or a `COMMAND` (default: they wait for you)")
 	flags.BoolVar(&f.options.AutoApprove, "auto-approve", false, "land without approval, unless a guard asks for review")
 	flags.StringVar(&f.options.Target, "target", "", "the `BRANCH` to land on (default: base in checks.yaml, origin's default, main or master)")
-	flags.StringVar(&f.land, "land", "local", "`HOW` to land: local, push, or a command")
+	land := "local"
+	if a.Fleet != nil {
+		land = "push"
+	}
+	flags.StringVar(&f.land, "land", land, "`HOW` to land: local, push, or a command")
 	flags.IntVar(&f.options.Jobs, "jobs", 4, "run `N` agents at once")
 	flags.StringVar(&f.notify, "notify", "", "give `COMMAND` the card of each lane that waits on a person")
 	flags.BoolVar(&f.options.Watch, "watch", false, "keep running, and take up new lanes and commands")
@@ -60,15 +64,15 @@ func (a *app) laneRunCommand() *cobra.Command {
 			defer closeAgent()
 			f.options.Worker = lane.AgentWorker(agent)
 		}
-		return a.inFleet(cmd.Context(), func(fleet *lane.Fleet) error { return a.runLanes(cmd.Context(), fleet, &f) })
+		return a.inFleetAt(cmd.Context(), func(fleet Fleet, repo *lane.Repo) error { return a.runLanes(cmd.Context(), fleet, repo, &f) })
 	}
 	return cmd
 }
 
-func (a *app) runLanes(ctx context.Context, fleet *lane.Fleet, f *laneFlags) error {
-	o := f.commands(fleet.Repo.Dir())
+func (a *app) runLanes(ctx context.Context, fleet Fleet, repo *lane.Repo, f *laneFlags) error {
+	o := f.commands(repo.Dir())
 	o.Progress = a.laneProgress
-	if err := a.laneRules(ctx, fleet.Repo, &o); err != nil {
+	if err := a.laneRules(ctx, repo, &o); err != nil {
 		return err
 	}
 	// An interrupt is how a watching driver is meant to end.

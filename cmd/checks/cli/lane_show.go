@@ -21,7 +21,7 @@ func (a *app) laneShowCommand() *cobra.Command {
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.inFleet(cmd.Context(), func(f *lane.Fleet) error {
+		return a.inFleet(cmd.Context(), func(f Fleet) error {
 			card, err := f.Card(cmd.Context(), args[0])
 			switch {
 			case err != nil:

@@ -26,7 +26,7 @@ func (a *app) laneStatusCommand() *cobra.Command {
 	watch := cmd.Flags().Bool("watch", false, "keep the list up to date until interrupted")
 	all := cmd.Flags().Bool("all", false, "list every finished lane, as JSON always does")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.inFleet(cmd.Context(), func(f *lane.Fleet) error {
+		return a.inFleet(cmd.Context(), func(f Fleet) error {
 			if *watch {
 				return a.watchLanes(cmd.Context(), f, format, *all)
 			}
@@ -53,7 +53,7 @@ func (a *app) printLanes(lanes []lane.Status, format *choice, all bool) error {
 
 // watchLanes redraws the table on a terminal. Elsewhere it prints it again
 // whenever a lane moves.
-func (a *app) watchLanes(ctx context.Context, f *lane.Fleet, format *choice, all bool) error {
+func (a *app) watchLanes(ctx context.Context, f Fleet, format *choice, all bool) error {
 	var shown []lane.Status
 	var screen string
 	for ticks := time.Tick(250 * time.Millisecond); ; {

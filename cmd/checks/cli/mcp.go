@@ -28,7 +28,11 @@ orchestrating agent list_escalations, steer and redispatch.`,
 			if err != nil {
 				return err
 			}
-			fleet, err := lane.Open(ctx, ws.Dir())
+			local, err := lane.Open(ctx, ws.Dir())
+			if err != nil {
+				return err
+			}
+			fleet, err := a.engine(ctx, local)
 			if err != nil {
 				return err
 			}
@@ -43,7 +47,7 @@ orchestrating agent list_escalations, steer and redispatch.`,
 }
 
 // orchestrated shows a fleet as [mcp.Lanes].
-type orchestrated struct{ fleet *lane.Fleet }
+type orchestrated struct{ fleet Fleet }
 
 func (o orchestrated) Escalations(ctx context.Context) (cards []any, err error) {
 	statuses, err := o.fleet.Status(ctx)
