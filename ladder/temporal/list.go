@@ -21,8 +21,8 @@ const fanOut = 16
 
 // A listing is what the server's index says about a lane.
 type listing struct {
-	name string // in lower case
-	last  *workflow.WorkflowExecutionInfo // its latest run
+	name string                          // in lower case
+	last *workflow.WorkflowExecutionInfo // its latest run
 }
 
 func (l listing) landed() bool { return l.last.Status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED }
@@ -53,7 +53,9 @@ func (f *Fleet) list(ctx context.Context) ([]listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(runs, func(a, b *workflow.WorkflowExecutionInfo) int { return a.StartTime.AsTime().Compare(b.StartTime.AsTime()) })
+	slices.SortStableFunc(runs, func(a, b *workflow.WorkflowExecutionInfo) int {
+		return a.StartTime.AsTime().Compare(b.StartTime.AsTime())
+	})
 	var lanes []listing
 	index := map[string]int{}
 	for _, run := range runs {

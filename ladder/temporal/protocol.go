@@ -72,7 +72,7 @@ type laneState struct {
 	Version int `json:"version"`
 	lane.Lane
 	Settings *settings `json:"settings,omitempty"`
-	Reassign bool `json:"reassign,omitempty"` // it was reset, so it takes the workers' settings afresh
+	Reassign bool      `json:"reassign,omitempty"` // it was reset, so it takes the workers' settings afresh
 
 	// Home is the machine that took the latest turn, and so holds the session.
 	// Machines are all that took a step, and so have something to clean.
