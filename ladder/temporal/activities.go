@@ -211,10 +211,10 @@ func (m *machine) clean(ctx context.Context, c call) error {
 			return ladder.Event{}, err
 		}
 		defer leave()
-		if err := errors.Join(m.steps.Clean(ctx, l.Request(recorded(l))), m.evidence.discard(ctx, l)); err != nil {
-			return ladder.Event{}, fmt.Errorf("it has landed, but cannot be cleaned up: %w", err)
+		if _, err := os.Stat(m.turnPath(l.Name)); err == nil {
+			return ladder.Event{}, errors.New("its worktree is left, as the edits of an interrupted turn are nowhere else")
 		}
-		return ladder.Event{}, nil
+		return ladder.Event{}, m.tidy(ctx, l)
 	})
 	return err
 }

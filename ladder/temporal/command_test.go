@@ -121,7 +121,9 @@ func (f *farm) startWorker(machine string) {
 			_ = cmd.Wait() // the exit status is read below
 			assert.Contains(f.t, []int{0, 4}, cmd.ProcessState.ExitCode())
 		}
-		f.t.Logf("worker %s:\n%s", machine, &log)
+		if f.t.Failed() {
+			f.t.Logf("worker %s:\n%s", machine, &log)
+		}
 	})
 }
 
@@ -167,6 +169,8 @@ func TestAWorkerIsKilledMidTurn(t *testing.T) {
 	f.startWorker(dead)
 	require.Eventually(t, func() bool { return refs(f.origin, "refs/stairwell/kept") != "" }, time.Minute, 100*time.Millisecond)
 	assert.Equal(t, "start", f.origin.Git("show", refs(f.origin, "refs/stairwell/kept")+":work.txt"))
+	returned := &gittest.Repo{T: t, Dir: f.clones[dead]}
+	require.Eventually(t, func() bool { return refs(returned, "refs/heads/lane") == "" }, time.Minute, 100*time.Millisecond)
 	assert.Equal(t, "refs/heads/main", refs(f.origin, "refs/heads"))
 }
 
@@ -200,6 +204,8 @@ func (f *farm) pushBranch() string {
 func TestTheCommand(t *testing.T) {
 	t.Parallel()
 	f := newFarm(t, "")
+	stdout, _ := f.say(0, "lane", "status")
+	assert.Contains(t, stdout, "checks-temporal lane add NAME")
 	f.say(0, "lane", "add", "a", "--task", "Write work.txt")
 	stdout, stderr := f.say(4, "lane", "run", "--agent", agent)
 	assert.Contains(t, stdout, "checks-temporal lane approve a")
@@ -223,4 +229,29 @@ func TestTheCommand(t *testing.T) {
 	(&gittest.Repo{T: t, Dir: f.clones["desk"]}).Git("config", "--unset", "stairwell.fleet")
 	_, stderr = f.say(2, "lane", "status")
 	assert.Contains(t, stderr, "git config stairwell.fleet NAME")
+	stdout, _ = f.say(0, "lane", "--help")
+	assert.Contains(t, stdout, "checks-temporal lane add json")
+}
+
+// The manual gives the names and arguments for use from Temporal's own command.
+func TestTemporalsOwnCommand(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, nil)
+	w.add("a")
+	o := w.options("one", good)
+	o.AutoApprove = false
+	w.serve(w.machine(), o)
+	w.await("a", ladder.AwaitingApproval)
+	run := func(args ...string) string {
+		args = append(args, "--address", w.address, "--disable-config-file", "--disable-config-env", "-w", w.Name+"/lane/a")
+		out, err := exec.Command("temporal", append([]string{"workflow"}, args...)...).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		return string(out)
+	}
+	run("update", "execute", "--name", "cancel")
+	assert.Contains(t, run("query", "--name", "status"), `"state":"cancelled"`)
+	run("update", "execute", "--name", "reset")
+	run("update", "execute", "--name", "approve", "--input", fmt.Sprintf(`{"commit": %q}`, w.origin.Git("rev-parse", "lane/a")))
+	w.finish("a")
+	require.NoError(t, replay(t, w.Name+"/lane/a", run("show", "--output", "json")))
 }

@@ -70,7 +70,7 @@ func (s *evidence) stow(ctx context.Context, name string, e ladder.Event) (ladde
 	commit, err := s.commit(ctx, e)
 	ref := evidenceRefs + name + "/" + commit
 	if err == nil {
-		_, err = s.git.Run(ctx, "push", "--quiet", "--no-follow-tags", "--", s.remote, commit+":"+ref)
+		err = s.push(ctx, commit+":"+ref)
 	}
 	if err != nil {
 		e.Payload, e.Findings, e.Files = text.Head(e.Payload, maxInline), e.Findings[:min(len(e.Findings), 3)], e.Files[:min(len(e.Files), 20)]
@@ -78,6 +78,11 @@ func (s *evidence) stow(ctx context.Context, name string, e ladder.Event) (ladde
 	}
 	e.Payload, e.Findings, e.Files, e.Log = "", nil, nil, ref
 	return e, nil
+}
+
+func (s *evidence) push(ctx context.Context, refspecs ...string) error {
+	_, err := s.git.Run(ctx, append([]string{"push", "--quiet", "--no-follow-tags", "--", s.remote}, refspecs...)...)
+	return err
 }
 
 func (s *evidence) commit(ctx context.Context, e ladder.Event) (string, error) {
@@ -168,7 +173,7 @@ func (s *evidence) discard(ctx context.Context, l lane.Lane) (err error) {
 		}
 	}
 	if len(deletions) > 0 {
-		_, err = s.git.Run(ctx, append([]string{"push", "--quiet", "--no-follow-tags", "--", s.remote}, deletions...)...)
+		err = s.push(ctx, deletions...)
 	}
 	return errors.Join(err, os.RemoveAll(filepath.Join(s.dir, "logs", l.Name)))
 }

@@ -102,6 +102,9 @@ func notFound(name string) error { return fmt.Errorf("%w: %s", lane.ErrNotFound,
 func (f *Fleet) query(ctx context.Context, name, query string, into any) error {
 	defer f.attend()()
 	value, err := f.Client.QueryWorkflow(ctx, f.name().laneID(name), "", query)
+	for try := 0; try < 3 && ctx.Err() == nil && dropped(err); try++ {
+		value, err = f.Client.QueryWorkflow(ctx, f.name().laneID(name), "", query)
+	}
 	if errors.As(err, new(*serviceerror.NotFound)) {
 		return notFound(name)
 	} else if err != nil {
@@ -115,6 +118,13 @@ func (f *Fleet) query(ctx context.Context, name, query string, into any) error {
 		return err
 	}
 	return value.Get(into)
+}
+
+// dropped reports whether a query may have gone to a worker that then stopped.
+// The server gives a query to no other.
+func dropped(err error) bool {
+	return errors.As(err, new(*serviceerror.DeadlineExceeded)) || errors.As(err, new(*serviceerror.Canceled)) ||
+		errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
 }
 
 // Card describes one lane in full. Its Log is a copy on this machine, and its

@@ -21,6 +21,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/temporalproto"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/interceptor"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stairwell/stairwell/ladder"
@@ -176,6 +178,18 @@ func TestWhenTheSessionsMachineHasGone(t *testing.T) {
 	assert.Equal(t, []string{"dispatch one", "retry one", "redispatch two"}, w.taken())
 	assert.Equal(t, []string{"steer session-lost", "redispatch worked", "verify verified", "land landed"}, w.tried("a")[4:])
 	assert.Equal(t, "SUBTLE retry", w.origin.Git("show", w.card("a").Tried[5].Kept+":a.txt"))
+}
+
+func TestASessionSurvivesTheFleetBeingOff(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, nil)
+	f, o := w.machine(), w.options("one", subtleUntil(ladder.Steer))
+	w.add("a")
+	require.NoError(t, f.Run(t.Context(), o))
+	require.NoError(t, w.Steer(t.Context(), "a", "tomorrow"))
+	time.Sleep(patience + time.Second) // the server's timeouts follow no clock of ours
+	require.NoError(t, f.Run(t.Context(), o))
+	assert.Equal(t, []string{"dispatch one", "retry one", "steer one"}, w.taken())
 }
 
 func TestARetryNeedsNoSession(t *testing.T) {
@@ -372,4 +386,42 @@ func TestCommandsWithNoWorkerRunning(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, statuses, 1)
 	assert.Equal(t, "Mixed cancelled", statuses[0].Name+" "+string(statuses[0].State))
+}
+
+func TestAWaitingLaneOutlivesItsTargetsWorkflow(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, nil)
+	w.Client = w.dial(client.Options{Interceptors: []interceptor.ClientInterceptor{&skipping{}}})
+	o, began := w.options("one", good), make(chan struct{})
+	var first atomic.Bool
+	o.Load = rules(checkFunc(func(ctx context.Context, _ verifier.Input) (verifier.Result, error) {
+		if !first.Swap(true) {
+			close(began)
+			<-ctx.Done()
+		}
+		return verifier.Result{}, ctx.Err()
+	}))
+	w.serve(w.machine(), o)
+	w.add("a")
+	<-began
+	w.add("b")
+	w.await("b", ladder.Verifying)
+	require.NoError(t, w.Client.TerminateWorkflow(t.Context(), w.name().targetID("main"), "", "an operator's doing"))
+	require.NoError(t, w.Client.SignalWorkflow(t.Context(), w.name().laneID("b"), "", skipSignal, reminder*patience))
+	w.finish("b")
+}
+
+// A pull request is polled under the target's lock until a person merges it.
+func TestAPullRequest(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, nil)
+	o := w.options("one", good)
+	o.Lander = lane.Command{Run: `git push -q origin "$CHECKS_CANDIDATE:refs/heads/pull/$CHECKS_LANE" && echo '{"result": "pending"}'`}
+	f := w.machine()
+	w.add("a")
+	require.NoError(t, f.Run(t.Context(), o))
+	assert.Equal(t, ladder.AwaitingMerge, w.card("a").State)
+	w.origin.Git("update-ref", "refs/heads/main", "pull/a")
+	require.NoError(t, f.Run(t.Context(), o))
+	assert.Equal(t, ladder.Landed, w.card("a").State)
 }

@@ -145,8 +145,12 @@ func (r *run) insist(ctx workflow.Context, queue string) ending {
 // the machine with the session. If that has gone, a steer has lost its session,
 // and any other turn is told all it needs, so any machine will do.
 func (r *run) takeTurn(ctx workflow.Context) {
+	if r.at.Started { // its result was not one that a turn can have
+		r.report(ctx, r.failure(ladder.CauseInterrupted, "the "+string(r.at.Action)+" step ended with no result"))
+		return
+	}
 	if !r.at.Fresh && r.Home != "" {
-		if r.insist(ctx, r.fleet.machineQueue(r.Home)) != unattended {
+		if !r.awaitWorker(ctx) || r.insist(ctx, r.fleet.machineQueue(r.Home)) != unattended {
 			return
 		}
 		if r.at.Action == ladder.Steer {
@@ -156,6 +160,16 @@ func (r *run) takeTurn(ctx workflow.Context) {
 		}
 	}
 	r.insist(ctx, r.fleet.turnQueue())
+}
+
+// awaitWorker waits until some machine is up, and reports whether the lane is
+// still where it was. A session is not lost just because the whole fleet is off.
+func (r *run) awaitWorker(ctx workflow.Context) bool {
+	asking, stop := workflow.WithCancel(r.brief(ctx))
+	defer stop()
+	seq, answer := r.at.Seq, workflow.ExecuteActivity(asking, settingsActivity)
+	until(ctx, time.Time{}, func() bool { return answer.IsReady() || r.at.Seq != seq })
+	return r.at.Seq == seq && ctx.Err() == nil
 }
 
 func (r *run) checkClaim(c claim) error {

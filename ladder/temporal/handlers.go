@@ -59,7 +59,7 @@ func (r *run) listen(ctx workflow.Context) (drained func() bool, err error) {
 		workflow.SetQueryHandler(ctx, statusQuery, func() (statusAnswer, error) {
 			return statusAnswer{
 				Version: version, Status: rename(r.Status(now(ctx))), Events: len(r.History),
-				Idle: r.idle, WantsAgent: r.at.Due() && r.at.Action.RunsWorker() && r.flight != nil,
+				Idle: r.idle, WantsAgent: r.at.Due() && r.at.Action.RunsWorker(),
 			}, nil
 		}),
 		workflow.SetQueryHandler(ctx, historyQuery, func() (historyAnswer, error) {

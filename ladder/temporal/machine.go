@@ -136,21 +136,36 @@ func (m *machine) enter(ctx context.Context, name string) (leave func(), err err
 	return leave, err
 }
 
-// salvage pushes what an agent left when its process was killed. The lane may
-// have gone on elsewhere, so the work goes under a ref of its own.
-func (m *machine) salvage(ctx context.Context, name string) {
+// salvage keeps what an agent left when its process was killed, and reports
+// whether there was such a turn.
+func (m *machine) salvage(ctx context.Context, name string) bool {
 	if _, err := os.Stat(m.turnPath(name)); err != nil {
-		return
+		return false
 	}
-	e, err := m.steps.Interrupted(ctx, lane.Request{Lane: name, Action: ladder.Dispatch, Fresh: true, Task: "Keep an interrupted turn of lane " + name})
+	err := m.keepTurn(ctx, name)
 	if err == nil {
 		err = os.Remove(m.turnPath(name))
 	}
 	if err != nil {
-		m.warn(name, fmt.Errorf("the edits of an interrupted turn are still in its worktree: %w", err))
-	} else if e.Kept != "" {
-		m.steps.Activity(name, "the edits of an interrupted turn are kept at "+e.Kept)
+		m.warn(name, fmt.Errorf("the edits of an interrupted turn are on this machine only: %w", err))
 	}
+	return err == nil
+}
+
+// keepTurn commits without the remote, and pushes to a ref of its own: the lane
+// may have gone on elsewhere, or landed, so its branch must be left alone.
+func (m *machine) keepTurn(ctx context.Context, name string) error {
+	local := lane.Steps{Repo: m.steps.Repo}
+	e, err := local.Interrupted(ctx, lane.Request{Lane: name, Action: ladder.Dispatch, Fresh: true, Task: "Keep an interrupted turn"})
+	if err != nil || e.Commit == "" {
+		return err
+	}
+	ref := cmp.Or(e.Kept, fmt.Sprintf("refs/stairwell/kept/%s/%.12s", name, e.Commit))
+	if err := m.evidence.push(ctx, cmp.Or(e.Kept, e.Commit)+":"+ref); err != nil {
+		return err
+	}
+	m.steps.Activity(name, "the edits of an interrupted turn are kept at "+ref)
+	return nil
 }
 
 // sweep salvages the turns that were running when this machine last died.
@@ -166,8 +181,24 @@ func (m *machine) sweep(ctx context.Context) {
 		}
 		unlock, err := state.TryLock(m.lockPath(name))
 		if m.warn(name, err); unlock != nil {
-			m.salvage(ctx, name)
+			if m.salvage(ctx, name) {
+				m.cleanIfLanded(ctx, name)
+			}
 			unlock()
 		}
 	}
+}
+
+// cleanIfLanded does the clean-up that this machine missed while it was away.
+func (m *machine) cleanIfLanded(ctx context.Context, name string) {
+	if l, err := m.fleet.Lane(ctx, name); err == nil && recorded(l).State == ladder.Landed {
+		m.warn(name, m.tidy(ctx, l))
+	}
+}
+
+func (m *machine) tidy(ctx context.Context, l lane.Lane) error {
+	if err := errors.Join(m.steps.Clean(ctx, l.Request(recorded(l))), m.evidence.discard(ctx, l)); err != nil {
+		return fmt.Errorf("it has landed, but cannot be cleaned up: %w", err)
+	}
+	return nil
 }

@@ -160,8 +160,10 @@ func refuses(word string) checkFunc {
 		for _, path := range paths {
 			if data, _ := os.ReadFile(path); strings.Contains(string(data), word) {
 				r.Diagnostics = append(r.Diagnostics, diag.Diagnostic{File: filepath.Base(path), Line: 1, Rule: "word", Message: "found " + word})
-				fmt.Fprint(in.Log, strings.Repeat("verbose output\n", 20000))
 			}
+		}
+		if in.Log != nil {
+			fmt.Fprint(in.Log, strings.Repeat("verbose output\n", 20000*len(r.Diagnostics)))
 		}
 		return r, err
 	}

@@ -1,22 +1,29 @@
 package temporal
 
 import (
+	"context"
 	"sync"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/worker"
 )
 
-// standInAfter is how long a call waits for the fleet's workers to answer.
-const standInAfter = 500 * time.Millisecond
+// How long a call waits for the fleet's workers to answer. The second applies
+// if the server has lately seen some, which may since have died.
+const (
+	standInAfter    = 100 * time.Millisecond
+	standInAtLatest = time.Second
+)
 
 // A standIn runs the fleet's workflows, and none of its steps, in this process.
 // Only a worker can answer a query or an update, and a person must be able to
-// read and command lanes when every machine is down.
+// read and command lanes when every machine is down. It holds back while others
+// may answer, since a worker that comes and goes delays the tasks it is given.
 type standIn struct {
 	mu      sync.Mutex
 	callers int
-	timer   *time.Timer
+	dismiss func()
 	worker  worker.Worker
 }
 
@@ -26,9 +33,9 @@ func (f *Fleet) attend() (done func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.callers++; s.callers == 1 {
-		s.timer = time.AfterFunc(standInAfter, func() {
-			_ = f.host(nil) // the call that is waiting reports a server that cannot be reached
-		})
+		ctx, cancel := context.WithCancel(context.Background())
+		s.dismiss = cancel
+		go f.standBy(ctx)
 	}
 	return func() {
 		s.mu.Lock()
@@ -36,10 +43,21 @@ func (f *Fleet) attend() (done func()) {
 		if s.callers--; s.callers > 0 {
 			return
 		}
-		if s.timer.Stop(); s.worker != nil {
+		if s.dismiss(); s.worker != nil {
 			s.worker.Stop()
 			s.worker = nil
 		}
+	}
+}
+
+// standBy leaves a server that cannot be reached for the waiting call to report.
+func (f *Fleet) standBy(ctx context.Context) {
+	if sleep(ctx, standInAfter) != nil {
+		return
+	}
+	queue, err := f.Client.DescribeTaskQueue(ctx, f.Name, enums.TASK_QUEUE_TYPE_WORKFLOW)
+	if err == nil && len(queue.Pollers) == 0 || sleep(ctx, standInAtLatest) == nil {
+		_ = f.host(nil)
 	}
 }
 

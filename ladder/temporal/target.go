@@ -9,8 +9,10 @@ import (
 	"github.com/stairwell/stairwell/ladder"
 )
 
-// linger is how long a target's workflow outlasts its last ticket.
-const linger = time.Minute
+const (
+	linger   = time.Minute // how long a target's workflow outlasts its last ticket
+	reminder = 20          // how many times Patience a lane waits before it asks again
+)
 
 // serialiseTarget is the lock on one target: a queue of tickets, of which the
 // first is granted.
@@ -59,6 +61,7 @@ func enqueue(queue []ticket, t ticket) []ticket {
 // A place is a lane's own record of its ticket.
 type place struct {
 	ticket
+	sent    workflow.Future
 	granted bool
 }
 
@@ -71,14 +74,20 @@ func (r *run) holdTarget(ctx workflow.Context) bool {
 			Lane: workflow.GetInfo(ctx).WorkflowExecution.ID, Serial: r.Serial, Target: r.Target(),
 			Urgent: r.at.Action != ladder.Verify, Patience: r.Settings.Patience,
 		}}
-		// A workflow cannot start another and signal it in one step; an activity can.
-		workflow.ExecuteActivity(r.brief(ctx), enqueueActivity, r.place.ticket)
 	}
 	seq, deadline := r.at.Seq, r.at.Deadline
 	if r.at.Started {
 		deadline = time.Time{}
 	}
-	until(ctx, deadline, func() bool { return r.place.granted || r.at.Seq != seq })
+	over := func() bool { return r.place.granted || r.at.Seq != seq || passed(ctx, deadline) || ctx.Err() != nil }
+	// The ticket is shown again now and then, in case an operator ended the target's workflow.
+	for !over() {
+		// A workflow cannot start another and signal it in one step; an activity can.
+		if r.place.sent == nil || r.place.sent.IsReady() {
+			r.place.sent = workflow.ExecuteActivity(r.brief(ctx), enqueueActivity, r.place.ticket)
+		}
+		until(ctx, sooner(deadline, now(ctx).Add(reminder*r.place.Patience)), over)
+	}
 	return r.place.granted && r.at.Seq == seq
 }
 

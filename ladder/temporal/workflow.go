@@ -27,6 +27,7 @@ func RegisterWorkflows(r interface {
 func (f *Fleet) workflowWorker(fatal func(error)) worker.Worker {
 	w := worker.New(f.Client, f.Name, worker.Options{
 		LocalActivityWorkerOnly: true, StickyScheduleToStartTimeout: time.Second, OnFatalError: fatal,
+		WorkerStopTimeout: 5 * time.Second, // a task that is dropped holds its lane up for ten
 	})
 	RegisterWorkflows(w)
 	return w
@@ -183,6 +184,14 @@ func until(ctx workflow.Context, t time.Time, done func() bool) {
 
 func passed(ctx workflow.Context, t time.Time) bool { return !t.IsZero() && !now(ctx).Before(t) }
 
+// sooner returns the earlier of a deadline, which may be zero, and a time.
+func sooner(deadline, t time.Time) time.Time {
+	if deadline.IsZero() || t.Before(deadline) {
+		return t
+	}
+	return deadline
+}
+
 // slowest is how many times slower than Poll a lane that has long waited looks again.
 const slowest = 32
 
@@ -206,8 +215,8 @@ func (r *run) rest(ctx workflow.Context) {
 			return
 		}
 		wake := r.at.Deadline
-		if again := now(ctx).Add(pause); (r.owesCard() || r.asks() || r.probes()) && (wake.IsZero() || again.Before(wake)) {
-			wake = again
+		if r.owesCard() || r.asks() || r.probes() {
+			wake = sooner(wake, now(ctx).Add(pause))
 		}
 		r.idle = true
 		until(ctx, wake, func() bool { return moved() || r.nudged || outgrown(ctx) })

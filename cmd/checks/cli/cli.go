@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -130,7 +131,17 @@ Exit codes: 0 passed, 1 failed or stopped, 2 usage or configuration,
 		a.measureCommand(),
 		a.versionCommand(),
 	)
+	if a.Name != "checks" {
+		renameExamples(root, a.Name)
+	}
 	return root
+}
+
+func renameExamples(cmd *cobra.Command, name string) {
+	cmd.Example = strings.ReplaceAll(cmd.Example, " checks ", " "+name+" ")
+	for _, sub := range cmd.Commands() {
+		renameExamples(sub, name)
+	}
 }
 
 // A usageError is a mistake in the arguments or the configuration.

@@ -47,7 +47,7 @@ func (a *app) printLanes(lanes []lane.Status, format *choice, all bool) error {
 			Lanes   []lane.Status `json:"lanes"`
 		}{lane.Version, lanes})
 	}
-	_, err := io.WriteString(a.Stdout, laneTable(lanes, all))
+	_, err := io.WriteString(a.Stdout, a.laneTable(lanes, all))
 	return err
 }
 
@@ -63,7 +63,7 @@ func (a *app) watchLanes(ctx context.Context, f Fleet, format *choice, all bool)
 			return nil
 		case err != nil:
 		case height > 0 && format.value == "text":
-			screen, err = redraw(a.Stdout, screen, laneTable(lanes, all), height)
+			screen, err = redraw(a.Stdout, screen, a.laneTable(lanes, all), height)
 		case shown == nil || !slices.Equal(shown, lanes):
 			shown, err = lanes, a.printLanes(lanes, format, all)
 		}
@@ -95,9 +95,9 @@ func redraw(w io.Writer, old, table string, height int) (string, error) {
 }
 
 // laneTable puts the lanes that have not ended first.
-func laneTable(lanes []lane.Status, all bool) string {
+func (a *app) laneTable(lanes []lane.Status, all bool) string {
 	if len(lanes) == 0 {
-		return "There are no lanes. Add one with: checks lane add NAME --task TEXT\n"
+		return "There are no lanes. Add one with: " + a.Name + " lane add NAME --task TEXT\n"
 	}
 	var open, ended []*lane.Status
 	for i := range lanes {
