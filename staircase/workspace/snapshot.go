@@ -139,7 +139,7 @@ func (g *Git) Change(ctx context.Context, from, to staircase.Snapshot) (diff.Cha
 }
 
 const (
-	keptRefs = "refs/stairwell/kept/"
+	keptRefs = "refs/stairwell/snapshots/"
 	keptDays = 30
 )
 

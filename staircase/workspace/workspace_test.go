@@ -259,7 +259,7 @@ func TestAByproductStaysOneUntilSomeoneClaimsIt(t *testing.T) {
 
 func TestKeptSnapshotsSurviveGC(t *testing.T) {
 	repo := gittest.New(t, files{"a": "1"})
-	repo.Git("update-ref", "refs/stairwell/kept/2001-01-01-old", "HEAD")
+	repo.Git("update-ref", "refs/stairwell/snapshots/2001-01-01-old", "HEAD")
 	repo.Write(files{"draft": "precious"})
 	ws := open(t, repo.Dir)
 	s := snapshot(t, ws)
