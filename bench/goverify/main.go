@@ -8,7 +8,8 @@
 // the go command catches.
 //
 // Each DIR is a Go module whose vet and tests pass. It is copied and never
-// changed, but its tests are run. The names "generated" and "stdlib", which are
+// changed, but its tests are run; its linters and generators are not.
+// The names "generated" and "stdlib", which are
 // also the default, stand for a generated module and for go/parser, go/printer and
 // their kin from the installed standard library.
 package main

@@ -42,10 +42,24 @@ func openRepo(ctx context.Context, source, dir string, seed uint64) (*repo, erro
 	if err != nil {
 		return nil, err
 	}
+	withoutOtherTools(r.files)
 	if err := r.writeAll(); err != nil {
 		return nil, err
 	}
 	return r, r.must(ctx, everything)
+}
+
+// withoutOtherTools removes what would make "checks init" add linters and
+// generators. They are not what is measured, and a generator may do anything.
+func withoutOtherTools(files diff.MapTree) {
+	for name, contents := range files {
+		switch {
+		case name == "Makefile", name == "staticcheck.conf", strings.HasPrefix(name, ".golangci."):
+			delete(files, name)
+		case path.Ext(name) == ".go" && !strings.Contains(name, "testdata/"):
+			files[name] = strings.ReplaceAll(contents, "\n//go:generate ", "\n//no:generate ")
+		}
+	}
 }
 
 func (r *repo) at(dir string) *repo { return &repo{name: r.name, dir: dir, files: r.files} }

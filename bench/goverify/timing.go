@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -73,7 +75,13 @@ func (t *timing) prepare(ctx context.Context, r *repo, f function) error {
 		return err
 	}
 	checks := text.ShellQuote(t.checks)
-	err := t.staged.must(ctx, "git init -q -b main && "+checks+" init && git add -A && "+
+	if err := t.staged.must(ctx, "git init -q -b main && "+checks+" init"); err != nil {
+		return err
+	}
+	if err := onlyVetAndTests(filepath.Join(t.staged.dir, "checks.yaml")); err != nil {
+		return err
+	}
+	err := t.staged.must(ctx, "git add -A && "+
 		"git -c user.name=bench -c user.email=bench@example.com -c commit.gpgsign=false commit -qm base && "+
 		checks+" run --scope all")
 	if err != nil {
@@ -81,6 +89,17 @@ func (t *timing) prepare(ctx context.Context, r *repo, f function) error {
 	}
 	// The first scoped run fills the analysis's caches.
 	return t.staged.with(f.file, touch(r.files[f.file], f.body, "0"), func() error { return t.staged.must(ctx, checks+" run --rungs 1") })
+}
+
+// onlyVetAndTests refuses a file with checks that the other side does not run.
+func onlyVetAndTests(file string) error {
+	data, err := os.ReadFile(file)
+	for _, match := range regexp.MustCompile(`(?m)^ +- id: ([a-z].*)$`).FindAllStringSubmatch(string(data), -1) {
+		if !slices.Contains([]string{"vet", "format", "test", "test-dependents", "test-all"}, match[1]) {
+			return fmt.Errorf("checks init also wrote the check %q, which has no counterpart to be timed beside", match[1])
+		}
+	}
+	return err
 }
 
 // race times one edit on both sides, which take turns to go first.
