@@ -54,7 +54,7 @@ func openRepo(ctx context.Context, source, dir string, seed uint64) (*repo, erro
 func withoutOtherTools(files diff.MapTree) {
 	for name, contents := range files {
 		switch {
-		case name == "Makefile", name == "staticcheck.conf", strings.HasPrefix(name, ".golangci."):
+		case name == "Makefile", name == "staticcheck.conf", strings.HasPrefix(name, ".golangci."), strings.HasPrefix(name, ".github/"):
 			delete(files, name)
 		case path.Ext(name) == ".go" && !strings.Contains(name, "testdata/"):
 			files[name] = strings.ReplaceAll(contents, "\n//go:generate ", "\n//no:generate ")
