@@ -65,7 +65,7 @@ func (r *run) addJestReports(data []byte) (count int, err error) {
 		data = data[open:]
 		start := string(bytes.TrimLeft(data[1:min(len(data), 64)], " \t\r\n"))
 		certain := hasAnyPrefix(start, `"numTotalTest`, `"numFailedTest`, `"testResults"`)
-		if !certain && !hasAnyPrefix(start, `"num`, `"success"`, `"startTime"`) {
+		if !certain && !hasAnyPrefix(start, `"num`, `"success"`, `"startTime"`, `"snapshot"`, `"coverageMap"`, `"openHandles"`, `"wasInterrupted"`) {
 			data = data[1:]
 			continue
 		}

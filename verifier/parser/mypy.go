@@ -30,7 +30,7 @@ func readMypy(r *run, data []byte) error {
 	err := eachRecord(data, r.addMypyFinding, func(prose []byte) {
 		line, _ := cutLine(plain(prose))
 		// Some versions print a syntax error as text even in this mode.
-		if f, ok := parseGNULine(line); ok && f.severity == "error" {
+		if f, ok := parseGNULine(line); ok && f.severity == "error" && !isMypySettings(f.at.file) {
 			r.addGNULine(f)
 			r.Incomplete = true
 		} else if !isBanner(line) && !isMypyChatter(line) {
@@ -47,12 +47,14 @@ func readMypy(r *run, data []byte) error {
 	// mypy carries on without settings that it cannot read, and exits 0.
 	for line := range lines(ending(r.out.Stderr)) {
 		file, why, _ := strings.Cut(line, ": ")
-		if hasAnySuffix(file, ".ini", ".toml", ".cfg") && !hasAnyPrefix(why, "[", "note: ", "No [mypy] section") {
+		if isMypySettings(file) && !hasAnyPrefix(why, "[", "note: ", "No [mypy] section") {
 			r.complain(line)
 		}
 	}
 	return nil
 }
+
+func isMypySettings(file string) bool { return hasAnySuffix(file, ".ini", ".toml", ".cfg") }
 
 func isMypyChatter(line string) bool {
 	return hasAnyPrefix(line, "Success: no issues", "Found ", "Daemon started", "Daemon stopped", "Restarting: ")

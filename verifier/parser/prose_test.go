@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/stairwell/stairwell/verifier/parser"
 )
@@ -57,5 +58,34 @@ func TestProseIsCleanOnlyIfTheCommandAccountsForIt(t *testing.T) {
 		out.Exit = 1
 		_, err = parser.Builtin()[tc.parser].Parse(out)
 		assert.Error(t, err, "%s with a failing exit", tc.command)
+	}
+}
+
+func TestABareNameIsExplainedByTheCommand(t *testing.T) {
+	p, err := parser.Regex(`(?P<file>\S+\.go)$`)
+	require.NoError(t, err)
+	out := printed(0, "./a.go\n[warn] b.go\nno licence in c.go\n")
+	out.Command = "gofmt -l {changed_files}"
+	var messages []string
+	for _, d := range parse(t, p, out).Diagnostics {
+		messages = append(messages, d.Message)
+	}
+	assert.Equal(t, []string{"`gofmt -l` lists this file", "`gofmt -l` lists this file", "no licence in c.go"}, messages)
+}
+
+func TestFindingsOnStandardErrorAreKept(t *testing.T) {
+	for _, tc := range []struct {
+		parser, stderr string
+		exit, findings int
+	}{
+		{"tsc", "a.ts(1,1): error TS2322: no\n", 0, 1},
+		{"mypy-json", "a.py:1: error: invalid syntax  [syntax]\n", 2, 1},
+		{"eslint-json", `[{"filePath": "a.js", "messages": [{"ruleId": "x", "message": "no", "line": 1}]}]`, 1, 1},
+		{"records-jsonl", `{"message": "no"}`, 1, 1},
+		{"records-jsonl", `{"level": "info", "message": "started"}`, 0, 0},
+	} {
+		out := printed(tc.exit, "")
+		out.Stderr = []byte(tc.stderr)
+		assert.Len(t, parse(t, parser.Builtin()[tc.parser], out).Diagnostics, tc.findings, tc.stderr)
 	}
 }

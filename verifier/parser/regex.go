@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/verifier"
 )
 
 // Regex returns a parser that makes a finding of each line, on either stream,
 // that matches pattern. The named groups file, line, column, end_line,
 // end_column, severity, rule, message and test fill those fields. Without a
-// message group, the message is the whole line.
+// message group, the message is the whole line, or names the command if the line
+// is only a file's name.
 func Regex(pattern string) (verifier.Parser, error) {
 	re, err := regexp.Compile(pattern)
 	if err != nil {
@@ -64,6 +66,9 @@ func (r *run) addMatch(names []string, line string, match []int) {
 		switch value := line[match[2*i]:match[2*i+1]]; name {
 		case "file":
 			d.File = r.path(value)
+			if d.Message == line && r.out.Command != "" && isOnlyName(line, value) {
+				d.Message = r.listedBy()
+			}
 		case "line":
 			d.Line, _, _ = cutNumber(value)
 		case "column":
@@ -83,4 +88,20 @@ func (r *run) addMatch(names []string, line string, match []int) {
 		}
 	}
 	r.add(d)
+}
+
+// isOnlyName reports whether a line says no more than "a.go" or "[warn] a.go".
+func isOnlyName(line, file string) bool {
+	before, ok := strings.CutSuffix(line, file)
+	if !ok || before == "" {
+		return ok
+	}
+	_, known := severityOf(strings.Trim(before, "[] "))
+	return known
+}
+
+// listedBy is the message for a tool, such as a formatter, that prints only names.
+func (r *run) listedBy() string {
+	command, _, _ := strings.Cut(r.out.Command, " {")
+	return "`" + text.Head(text.Line(command), 100) + "` lists this file"
 }

@@ -42,13 +42,27 @@ var errNoReport = errors.New("the tool wrote no report")
 
 // Parse implements [verifier.Parser].
 func (read format) Parse(out verifier.Output) (verifier.Result, error) {
-	data := out.Stdout
-	if out.WantReport || out.Report != nil {
-		if out.Report == nil {
-			return verifier.Result{}, errNoReport
-		}
-		data = out.Report
+	switch {
+	case out.Report != nil:
+		return read.parse(out, out.Report)
+	case out.WantReport:
+		return verifier.Result{}, errNoReport
 	}
+	result, err := read.parse(out, out.Stdout)
+	if len(result.Diagnostics) > 0 || len(out.Stderr) == 0 || err != nil && onlyBanners(out.Stdout) != nil {
+		return result, err
+	}
+	// A wrapper may have sent the findings to standard error. After a good exit
+	// they must name a file, which tells them from the entries of a log.
+	out.Stdout, out.Stderr = out.Stderr, nil
+	other, _ := read.parse(out, out.Stdout)
+	if slices.ContainsFunc(other.Diagnostics, func(d diag.Diagnostic) bool { return d.File != "" || out.Exit != 0 }) {
+		return other, nil
+	}
+	return result, err
+}
+
+func (read format) parse(out verifier.Output, data []byte) (verifier.Result, error) {
 	r := &run{out: out, places: newPlaces(out)}
 	for _, part := range splitByPackage(bytes.TrimPrefix(data, []byte(byteOrderMark))) {
 		r.enter(r.workingDir(part))
