@@ -111,10 +111,15 @@ func Examine(ctx context.Context, s *staircase.Staircase, ws staircase.Workspace
 		return Report{}, err
 	}
 	var noBase *staircase.NoBaseError
-	if _, err := ws.Base(ctx, cmp.Or(o.Base, s.Base)); errors.As(err, &noBase) {
+	switch base, err := ws.Base(ctx, cmp.Or(o.Base, s.Base)); {
+	case errors.As(err, &noBase):
 		e.add(Problem{diag.Error, NoBase, "", "there is no base, so every run checks everything: " + noBase.Why, noBase.Fix})
-	} else if err != nil {
+	case err != nil:
 		return Report{}, err
+	default:
+		if err := e.leftovers(ws.Tree(base)); err != nil {
+			return Report{}, err
+		}
 	}
 	e.image(s.Image, cmp.Or(o.Image, os.Getenv("CHECKS_IMAGE")))
 	e.policy(s)

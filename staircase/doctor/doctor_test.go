@@ -66,6 +66,17 @@ func expect(t *testing.T, report doctor.Report, want string) {
 	assert.Equal(t, strings.HasPrefix(want, "warning"), report.Healthy())
 }
 
+func TestLeftoversThatGitDoesNotIgnore(t *testing.T) {
+	r := newRepo(t)
+	r.Commit("Keep a fixture", gittest.Files{"testdata/a.tsbuildinfo": ""})
+	expect(t, examine(t, r, "run: tsc", "", doctor.Options{}), "")
+	for file, rule := range map[string]string{"py/__pycache__/a.pyc": "__pycache__/", "rs/target/CACHEDIR.TAG": "rs/target/", "src/a.tsbuildinfo": "*.tsbuildinfo"} {
+		r.Write(gittest.Files{file: ""})
+		expect(t, examine(t, r, "run: tsc", "", doctor.Options{}), "warning unreliable: add "+rule+" to .gitignore")
+		r.Remove(file)
+	}
+}
+
 func TestCommands(t *testing.T) {
 	r := newRepo(t)
 	for run, want := range map[string]string{

@@ -97,9 +97,12 @@ func TestDetect(t *testing.T) {
 
 		{name: "npm with jest", tree: files{"package-lock.json": "", ".eslintrc.json": "", ".nvmrc": "", "package.json": `{"scripts": {
 			"test": "NODE_OPTIONS=--experimental-vm-modules jest --watch --config t/jest.js", "lint": "eslint --max-warnings=0 ."}}`},
-			want: []string{"setup: npm ci", "NODE_OPTIONS=--experimental-vm-modules node_modules/.bin/jest --ci", "--config t/jest.js",
+			want: []string{"setup: npm install --no-save", "- run: npm ci", "NODE_OPTIONS=--experimental-vm-modules node_modules/.bin/jest --ci", "--config t/jest.js",
 				"fail_on: warning", "node-version-file: "},
 			not: []string{"--watch", "--no-warn-ignored", "tsc"}},
+		{name: "a shared ESLint configuration", tree: files{".eslintrc": `{"extends": "acme"}`, "package.json": `{"scripts": {
+			"lint": "eslint --ext ts,.vue . && prettier -c a.mts", "test": "vitest --typecheck --environment jsdom --coverage"}}`},
+			want: []string{`"**/*.{js,jsx,mjs,cjs,ts,vue}"`, "--ext .js,.jsx,.mjs,.cjs,.ts,.vue .\n", "--passWithNoTests --typecheck --environment jsdom\n"}},
 		{name: "Yarn without node_modules", tree: files{"yarn.lock": "", "tsconfig.json": `{"files": [], "references": [{"path": "a"}]}`,
 			"package.json": `{"packageManager": "yarn@4.0.0", "scripts": {"test": "mocha", "lint": "xo --fix"}}`},
 			want: []string{"yarn install --immutable", "yarn tsc -b --pretty false --force .", "run: yarn run test"}, not: []string{"id: lint"}},
@@ -127,6 +130,9 @@ func TestDetect(t *testing.T) {
 
 		{name: "one crate", tree: files{"Cargo.toml": "[package]\nname = \"a\"", "Makefile": "doc:\n\tRUSTDOCFLAGS='-D warnings' cargo doc"},
 			want: []string{"cargo check --message-format=json --keep-going --all-targets\n", "add target/ to .gitignore"}, not: []string{"fail_on"}},
+		{name: "nightly benchmarks and an ignored lockfile", ignored: []string{"Cargo.lock"},
+			tree: files{"Cargo.toml": "[package]\nname = \"a\"", "src/lib.rs": "", "benches/b.rs": "#![feature(test)]"},
+			want: []string{"--keep-going --lib --bins --tests --examples\n", `copy: ["Cargo.lock"]`}},
 		{name: "samples get no tools", tree: files{"go.mod": goMod, "a.go": "package a", "examples/web/package.json": `{"scripts": {"test": "jest"}}`},
 			not: []string{"jest"}},
 	} {

@@ -83,7 +83,7 @@ func (d *Draft) take(sites []*site) {
 		if len(s.checks) == 0 {
 			continue
 		}
-		d.checks = append(d.checks, s.checks...)
+		d.checks, d.copy = append(d.checks, s.checks...), append(d.copy, s.copy...)
 		if s.setup != "" {
 			d.setup = append(d.setup, s.fromRoot(s.setup))
 		}

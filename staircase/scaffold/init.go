@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/config"
 )
@@ -128,67 +124,4 @@ func (r *Result) create(ws staircase.Workspace, file string, data []byte) error 
 	}
 	r.Written = append(r.Written, file)
 	return nil
-}
-
-// try runs the lower rungs on everything, until it knows whether to tolerate.
-// The higher ones are left alone, since generators write to the user's files.
-func (d *Draft) try(ctx context.Context, ws staircase.Workspace, o Options) error {
-	c, err := config.Parse(d.YAML(), o.Config)
-	if err != nil {
-		return fmt.Errorf("the draft does not load: %w", err)
-	}
-	if o.Trial < 0 {
-		return nil
-	}
-	if d.generates() {
-		d.Notes = append(d.Notes, `the generator was not tried, since it writes files; "checks run --rungs 3" runs it`)
-	}
-	s := *c.Staircase
-	s.Triggers = nil
-	for _, rung := range c.Staircase.Rungs {
-		if rung.ID() > 2 || d.Tolerate != "" || len(rung.Checks()) == 0 {
-			continue
-		}
-		limit := cmp.Or(o.Trial, DefaultTrial)
-		s.Rungs = []staircase.Rung{staircase.FixedRung{Number: rung.ID(), Scoped: limit, All: limit, List: rung.Checks()}}
-		report, err := s.Climb(ctx, ws, staircase.Options{All: true, NoCache: true, Progress: o.Progress})
-		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
-			return err
-		}
-		d.learn(report)
-	}
-	return nil
-}
-
-func (d *Draft) learn(report staircase.Report) {
-	var failed, slow []string
-	for _, result := range report.Rungs[0].Checks {
-		reason, tail, _ := strings.Cut(result.Error, "\n")
-		switch {
-		case result.Status == staircase.StatusFailed:
-			failed = append(failed, result.ID)
-			if slices.ContainsFunc(d.checks, func(c check) bool { return c.id == result.ID && c.parser == "exit-status" }) || result.Incomplete {
-				d.Notes = append(d.Notes, result.ID+" fails without listing every finding, so it cannot be tolerated; mend it first")
-			}
-		case strings.Contains(reason, "timed out"):
-			slow = append(slow, result.ID)
-		case result.Status == staircase.StatusUnverified:
-			d.Notes = append(d.Notes, result.ID+" could not run: "+strings.TrimSpace(reason+" "+text.Head(text.Line(tail), 200)))
-		}
-	}
-	for _, finding := range report.Diagnostics {
-		if finding.Rule == staircase.RuleModified {
-			d.Notes = append(d.Notes, "the trial rewrote "+finding.File+": "+finding.Message)
-		}
-	}
-	switch {
-	case len(failed) > 0:
-		d.Tolerate = "There were already findings from " + text.List(failed, 3) + ", so only new ones block."
-	case len(slow) > 0:
-		// If there are none after all, this costs nothing until a check fails.
-		d.Tolerate = "There was no time to finish " + text.List(slow, 3) + ", so only new findings block."
-	default:
-		return
-	}
-	d.Notes = append(d.Notes, d.Tolerate)
 }

@@ -36,6 +36,7 @@ func TestTrialDecidesWhetherToTolerate(t *testing.T) {
 	}{
 		{name: "clean", tools: files{"ruff": "echo '[]'"}},
 		{name: "findings", tools: files{"ruff": finding}, tolerate: true, note: "already findings from lint"},
+		{name: "a finding that hides others", tools: files{"ruff": strings.Replace(finding, "F401", "E999", 1)}, tolerate: true, note: "lint already fails (a.py:1:8: unused)"},
 		{name: "too slow to tell", tools: files{"ruff": "sleep 60"}, trial: 50 * time.Millisecond, tolerate: true, note: "no time to finish lint"},
 		{name: "missing tool", note: "lint could not run"},
 		{name: "no trial", tools: files{"ruff": finding}, trial: -1},
@@ -51,6 +52,16 @@ func TestTrialDecidesWhetherToTolerate(t *testing.T) {
 			assert.Equal(t, "?? checks.yaml", r.Git("status", "--short"))
 		})
 	}
+}
+
+func TestTrialNamesWhatToolsLeaveBehind(t *testing.T) {
+	install(t, files{"ruff": "git init --quiet --bare --template= pkg/cache; : > lint.log; echo '[]'"})
+	r := gittest.New(t, linted())
+	r.Write(files{"pkg/b.py": ""})
+	result, err := initIn(t, r, scaffold.Options{})
+	require.NoError(t, err)
+	require.Len(t, result.Notes, 1)
+	assert.Regexp(t, `wrote lint.log\b.* pkg/cache/, which`, result.Notes[0])
 }
 
 func TestTrialRunsNoGenerator(t *testing.T) {

@@ -69,6 +69,9 @@ func nodeSites(r *repo) []*site {
 	return sites
 }
 
+// npmUpdate installs what the lockfile says and node_modules lacks.
+const npmUpdate = "npm install --no-save --no-audit"
+
 const nodeLocks = "{pnpm-lock.yaml,yarn.lock,package-lock.json,npm-shrinkwrap.json,bun.lock,bun.lockb}"
 
 func newNode(s *site) *node {
@@ -94,7 +97,8 @@ func newNode(s *site) *node {
 		n.manager, n.setup = "bun", "bun install --frozen-lockfile"
 		n.steps = append(n.steps, "- run: npm install --global bun")
 	default:
-		n.manager, n.setup = "npm", "npm ci"
+		// "npm ci" would empty the second checkout's node_modules before each baseline.
+		n.manager, n.setup = "npm", npmUpdate
 	}
 	if !s.has(s.dir, nodeLocks) {
 		n.setup = n.manager + " install " + map[string]string{"npm": "--no-package-lock", "bun": "--no-save", "pnpm": "--no-lockfile", "yarn": "--no-lockfile"}[n.manager]

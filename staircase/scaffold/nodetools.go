@@ -27,10 +27,12 @@ func (n *node) addLinters() {
 		n.addLinter(check{id: "lint", run: n.bin("eslint") + " --format json --no-warn-ignored", parser: "eslint-json", failOn: n.eslintFailsOn()},
 			nodeSources, "**/eslint.config.*")
 	case n.has(n.dir, ".eslintrc*"):
-		n.addLinter(check{id: "lint", run: n.bin("eslint") + " --format json", parser: "eslint-json", failOn: n.eslintFailsOn()},
-			n.legacyESLintSources(), "**/.eslintrc*")
+		kinds := n.legacyESLintKinds()
+		n.addLinter(check{id: "lint", run: n.bin("eslint") + " --format json --ext ." + strings.Join(kinds, ",."), parser: "eslint-json", failOn: n.eslintFailsOn()},
+			"**/*.{"+strings.Join(kinds, ",")+"}", "**/.eslintrc*")
 	case n.has(n.dir, "biome.{json,jsonc}"):
-		n.addLinter(check{id: "lint", run: n.bin("biome") + " check --no-errors-on-unmatched --max-diagnostics=none", parser: "exit-status"},
+		n.addLinter(check{id: "lint", run: n.bin("biome") + " check --no-errors-on-unmatched --max-diagnostics=none --reporter=github", parser: "regex",
+			pattern: `^::(?P<severity>\w+) title=(?P<rule>[^,]*),file=(?P<file>.+?),line=(?P<line>\d+),endLine=\d+,col=(?P<column>\d+),[^:]*::(?P<message>.*)$`},
 			nodeSources, "**/biome.{json,jsonc}")
 	default:
 		n.addScript(1, "lint", "lint")
@@ -41,15 +43,25 @@ func (n *node) addLinters() {
 	}
 }
 
-// legacyESLintSources leaves TypeScript out unless ESLint can parse it. Under
-// .eslintrc a file that is named is linted, whatever its kind.
-func (n *node) legacyESLintSources() string {
+// legacyESLintKinds returns the extensions that ESLint is seen to parse, since
+// under .eslintrc a file that is named is linted whatever its kind. A shared
+// configuration does not show its parser, but the scripts name its files.
+func (n *node) legacyESLintKinds() []string {
+	kinds := []string{"js", "jsx", "mjs", "cjs"}
+	calls := strings.Join(regexp.MustCompile(`\beslint [^&|;\n]*`).FindAllString(n.scripts(), -1), " ")
+	named := regexp.MustCompile(`[.{,](tsx?|[mc]ts|vue|svelte)\b`).FindAllStringSubmatch(strings.ReplaceAll(calls, "--ext ", ","), -1)
 	for _, file := range n.matching(below(n.dir, "{.eslintrc*,package.json}")) {
 		if containsAny(n.read(file), "typescript-eslint", "eslint-config-next", "react-app") {
-			return "**/*.{js,jsx,mjs,cjs,ts,tsx}"
+			kinds = append(kinds, "ts", "tsx")
+			break
 		}
 	}
-	return "**/*.{js,jsx,mjs,cjs}"
+	for _, match := range named {
+		if !slices.Contains(kinds, match[1]) {
+			kinds = append(kinds, match[1])
+		}
+	}
+	return kinds
 }
 
 func (n *node) scripts() string {
@@ -233,12 +245,13 @@ func (n *node) listsProjects(r runner) bool {
 	})
 }
 
-// scriptSettings returns the variables and the settings file with which a
+// scriptSettings returns the variables and the flags with which a
 // script starts a runner, since its tests may not pass without them.
 func scriptSettings(script, name string) (before, after string) {
 	match := regexp.MustCompile(`((?:\w+=[\w./=-]+ +)*)` + name + `\b([^&|;]*)`).FindStringSubmatch(script)
 	if match == nil {
 		return "", ""
 	}
-	return match[1], regexp.MustCompile(` (--config|-c)[ =][\w./-]+`).FindString(match[2])
+	flags := regexp.MustCompile(` (--config|-c|--env|--environment|--dir)[ =][\w./-]+| --(typecheck|globals|dom|runInBand|forceExit)\b[\w.=-]*`)
+	return match[1], strings.Join(flags.FindAllString(match[2], -1), "")
 }

@@ -138,8 +138,7 @@ func (p *python) addLinters() {
 			p.addLinter(check{id: "format", run: p.command("ruff", "format --check --output-format json --force-exclude"), parser: "ruff-json"}, pythonSources, "")
 		}
 	case p.uses("flake8", ".flake8"):
-		p.addLinter(check{id: "lint", run: p.command("flake8", "--format=default"), parser: "regex",
-			pattern: `^(?P<file>.+?):(?P<line>\d+):(?P<column>\d+): (?P<rule>\w+) (?P<message>.+)$`}, "**/*.py", "{.flake8,setup.cfg,tox.ini}")
+		p.addLinter(check{id: "lint", run: p.command("flake8", "--format=default"), parser: "gnu"}, "**/*.py", "{.flake8,setup.cfg,tox.ini}")
 	}
 }
 

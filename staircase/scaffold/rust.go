@@ -3,7 +3,10 @@ package scaffold
 import (
 	"path"
 	"regexp"
+	"slices"
+	"strings"
 
+	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/scope"
 )
@@ -28,7 +31,7 @@ func (s *site) addRust() {
 	if regexp.MustCompile(`(clippy|RUSTFLAGS).*(-D ?|--deny[ =])warnings`).MatchString(s.automation) {
 		compile.failOn = "warning"
 	}
-	compile.run += " --message-format=json --keep-going --all-targets" + target
+	compile.run += " --message-format=json --keep-going " + s.rustTargets() + target
 	add(compile)
 
 	if s.has(s.dir, "rustfmt.toml", ".rustfmt.toml") || s.automates("cargo fmt") {
@@ -40,7 +43,25 @@ func (s *site) addRust() {
 	if s.split() {
 		s.add(check{rung: 4, id: "test-all", run: test + " --workspace", parser: "cargo-json", why: "A whole workspace turns on features that one crate alone does not."})
 	}
+	// Without it, a second checkout would resolve to other versions.
+	if lock := path.Join(s.dir, "Cargo.lock"); s.ignored(lock) {
+		s.copy = append(s.copy, glob.Literal(lock))
+	}
 	if target := path.Join(s.dir, "target"); !s.ignored(target + "/debug") {
 		s.notes = append(s.notes, "add "+target+"/ to .gitignore, or cargo's output will count as part of every change")
 	}
+}
+
+// rustTargets leaves out benchmarks if they need a nightly compiler.
+func (s *site) rustTargets() string {
+	nightly := slices.ContainsFunc(s.matching(below(s.dir, "**/benches/**/*.rs")), func(file string) bool {
+		return strings.Contains(s.read(file), "#![feature(")
+	})
+	switch {
+	case !nightly || strings.Contains(s.read(s.dir, "rust-toolchain.toml")+s.read(s.dir, "rust-toolchain"), "nightly"):
+		return "--all-targets"
+	case s.everyMember(func(dir string) bool { return s.has(dir, "src/lib.rs") }):
+		return "--lib --bins --tests --examples"
+	}
+	return "--bins --tests --examples" // --lib is an error where there is none
 }

@@ -30,6 +30,7 @@ type site struct {
 	depends bool // a member depends on some package of the repository
 	checks  []check
 	setup   string
+	copy    []string // ignored files that a second checkout needs
 	steps   []string // what a CI machine must install first
 	notes   []string
 }

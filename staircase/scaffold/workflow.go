@@ -31,7 +31,7 @@ func (d *Draft) Workflow(s *staircase.Staircase, version string) []byte {
 	}
 	steps = append(steps, d.steps...)
 	for _, command := range d.setup {
-		steps = append(steps, "- run: "+scalar(command))
+		steps = append(steps, "- run: "+scalar(strings.ReplaceAll(command, npmUpdate, "npm ci")))
 	}
 	steps = append(steps, "- run: checks run --rungs "+strings.Join(ids, ",")+" --scope all --guard --format github")
 
