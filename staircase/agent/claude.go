@@ -18,12 +18,12 @@ type Claude Headless
 // ReportsCost implements [loop.CostReporter].
 func (Claude) ReportsCost() bool { return true }
 
-// Turn runs "claude --print" once.
+// Turn runs "claude -p" once.
 func (c Claude) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
-	args := Headless(c).args("--permission-mode=acceptEdits", "--permission-mode", "--dangerously-skip-permissions")
-	args = append(args, "--print", "--verbose", "--output-format=stream-json")
+	args := Headless(c).args("--permission-mode acceptEdits", "--permission-mode", "--dangerously-skip-permissions")
+	args = append(args, "-p", "--verbose", "--output-format", "stream-json")
 	if t.Session != "" {
-		args = append(args, "--resume="+t.Session)
+		args = append(args, "--resume", t.Session)
 	}
 	return dialect[claudeEvent]{
 		name: "claude", args: args, read: new(claudeReader).read,
@@ -91,7 +91,9 @@ func (r *claudeReader) result(t *transcript, e *claudeEvent) {
 			t.reply.CostUSD = child.TurnCost(t.turn, *e.Cost)
 		}
 	}
-	if e.IsError || e.Subtype != "success" { // an API error has the subtype "success"
+	if e.IsError || cmp.Or(e.Subtype, "success") != "success" { // an API error has the subtype "success"
 		t.failure, t.reply.Text = cmp.Or(strings.Join(e.Errors, "; "), e.Result, e.Subtype, "the turn failed"), ""
+		return
 	}
+	t.reply.Session = cmp.Or(e.Session, t.reply.Session)
 }

@@ -17,11 +17,11 @@ func (Codex) ReportsCost() bool { return false }
 
 // Turn runs "codex exec" once.
 func (c Codex) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
-	flags := Headless(c).args("--sandbox=workspace-write",
+	flags := Headless(c).args("--sandbox workspace-write",
 		"--sandbox", "-s", "--approve-for-me", "--full-auto", "--yolo", "--dangerously-bypass-approvals-and-sandbox")
 	args := slices.Concat([]string{"exec"}, flags, []string{"--json"})
 	if t.Session != "" {
-		args = append(args, "resume", "--", t.Session)
+		args = append(args, "resume", t.Session)
 	}
 	return dialect[codexEvent]{
 		name: "codex", args: append(args, "-"), read: readCodex,

@@ -19,10 +19,10 @@ func (Gemini) ReportsCost() bool { return false }
 
 // Turn runs "gemini" once.
 func (g Gemini) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
-	args := Headless(g).args("--approval-mode=auto_edit", "--approval-mode", "--yolo", "-y")
-	args = append(args, "--skip-trust", "--output-format=stream-json")
+	args := Headless(g).args("--approval-mode auto_edit", "--approval-mode", "--yolo", "-y")
+	args = append(args, "--skip-trust", "--output-format", "stream-json")
 	if t.Session != "" {
-		args = append(args, "--resume="+t.Session)
+		args = append(args, "--resume", t.Session)
 	}
 	// It reads "@name" as a request to attach that file, and respaces the text
 	// around it. A tool's output must do neither.
@@ -44,6 +44,7 @@ type geminiEvent struct {
 	Status     string    `json:"status"`
 	Severity   string    `json:"severity"`
 	Message    string    `json:"message"`
+	Response   *string   `json:"response"`
 	Error      struct {
 		Message string `json:"message"`
 	} `json:"error"`
@@ -54,6 +55,14 @@ type geminiReader struct{ message child.Tail }
 
 func (r *geminiReader) read(t *transcript, e *geminiEvent) {
 	switch e.Type {
+	case "": // the summary of --output-format json, which a wrapper script may ask for
+		if e.Response != nil {
+			t.opened(e.Session)
+			t.reply.Text = *e.Response
+		}
+		if e.Response != nil || e.Error.Message != "" {
+			t.ended, t.failure = true, e.Error.Message
+		}
 	case "init":
 		t.opened(e.Session)
 	case "message":

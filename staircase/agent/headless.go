@@ -42,7 +42,7 @@ func (h Headless) args(permissions string, setBy ...string) []string {
 			return args
 		}
 	}
-	return append(args, permissions)
+	return append(args, strings.Fields(permissions)...)
 }
 
 // A transcript is what an agent's events have said about a turn so far.
@@ -76,6 +76,9 @@ type dialect[E any] struct {
 
 // run gives an agent one turn, and reads its stream of JSON lines.
 func (d dialect[E]) run(ctx context.Context, h Headless, t loop.Turn) (loop.Reply, error) {
+	if strings.HasPrefix(t.Session, "-") { // it would be read as a flag
+		return loop.Reply{}, fmt.Errorf("%s: %w: %q is no session's id", d.name, loop.ErrSessionLost, t.Session)
+	}
 	activity := child.NewActivity(t)
 	defer activity.Close()
 	ctx, watchdog, cancel := child.Watch(ctx, cmp.Or(h.Silence, child.DefaultSilence))

@@ -83,6 +83,27 @@ func TestTwoTurns(t *testing.T) {
 	})
 }
 
+func TestASummaryAloneEndsATurn(t *testing.T) {
+	for name, script := range map[string]string{
+		"claude": `echo '{"type": "result", "subtype": "success", "result": "Done.", "session_id": "s1"}'`,
+		"gemini": `echo '{"session_id": "s1", "response": "Done.", "stats": {}}'`,
+	} {
+		reply, err := newStandIn(t, name).turn(t.Context(), script, loop.Reply{})
+		require.NoError(t, err, name)
+		assert.Equal(t, loop.Reply{Text: "Done.", Session: "s1"}, reply, name)
+	}
+	_, err := newStandIn(t, "gemini").turn(t.Context(), `echo '{"response": "", "error": {"message": "no quota"}}'`, loop.Reply{})
+	assert.ErrorContains(t, err, "no quota")
+}
+
+func TestASessionNeverBecomesAFlag(t *testing.T) {
+	eachAgent(t, func(t *testing.T, s *standIn) {
+		_, err := s.turn(t.Context(), replay("first"), loop.Reply{Session: "--yolo"})
+		assert.ErrorIs(t, err, loop.ErrSessionLost)
+		assert.NoFileExists(t, s.Path("args"))
+	})
+}
+
 func TestClaudeCountsEachTurnOnce(t *testing.T) {
 	s := newStandIn(t, "claude")
 	first := s.first()
@@ -168,12 +189,12 @@ func TestSilence(t *testing.T) {
 
 func TestUsersFlagsReplaceOurPermissions(t *testing.T) {
 	for _, c := range []struct{ name, flags, want string }{
-		{"claude", "--model x", "--model x --permission-mode=acceptEdits --print --verbose --output-format=stream-json"},
-		{"claude", "--permission-mode plan", "--permission-mode plan --print --verbose --output-format=stream-json"},
-		{"codex", "-m x", "exec -m x --sandbox=workspace-write --json -"},
+		{"claude", "--model x", "--model x --permission-mode acceptEdits -p --verbose --output-format stream-json"},
+		{"claude", "--permission-mode plan", "--permission-mode plan -p --verbose --output-format stream-json"},
+		{"codex", "-m x", "exec -m x --sandbox workspace-write --json -"},
 		{"codex", "--sandbox=read-only", "exec --sandbox=read-only --json -"},
-		{"gemini", "", "--approval-mode=auto_edit --skip-trust --output-format=stream-json"},
-		{"gemini", "--yolo", "--yolo --skip-trust --output-format=stream-json"},
+		{"gemini", "", "--approval-mode auto_edit --skip-trust --output-format stream-json"},
+		{"gemini", "--yolo", "--yolo --skip-trust --output-format stream-json"},
 	} {
 		s := newStandIn(t, c.name)
 		s.settings.Args = strings.Fields(c.flags)

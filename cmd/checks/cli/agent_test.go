@@ -26,7 +26,7 @@ func TestAgentFlags(t *testing.T) {
 		{"--agent codex --agent-allow execute", 2, "--agent-allow is for"},
 		{"--agent acp:x --agent-allow all", 2, "the kinds are read, edit"},
 		{"--agent acp:no-such-agent", 3, "status 127"},
-		{"--agent codex --agent-arg=-m --agent-arg=a,b", 3, "got exec -m a,b --sandbox=workspace-write"},
+		{"--agent codex --agent-arg=-m --agent-arg=a,b", 3, "got exec -m a,b --sandbox workspace-write"},
 	} {
 		args := append([]string{"PATH=" + bin.Dir + ":" + os.Getenv("PATH"), "loop", "--task", "go"}, strings.Fields(c.args)...)
 		result := clitest.Run(t, repo.Dir, args...)
