@@ -64,6 +64,10 @@ func (r *run) addMypyFinding(f *mypyFinding) error {
 	if f.Message == "" || f.Severity == "" {
 		return errForeign
 	}
+	if f.Severity == "error" && isMypySettings(f.File) {
+		r.complain(f.File + ": " + f.Message)
+		return nil
+	}
 	d := r.add(diag.Diagnostic{
 		File: r.path(f.File), Line: f.Line, Column: f.Column + 1,
 		Rule: f.Code, Class: diag.Type, Message: f.Message,
