@@ -1,6 +1,10 @@
 package guard_test
 
 import (
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,5 +52,26 @@ func TestEveryTruncationIsSurvived(t *testing.T) {
 			}
 			seen[text] = true
 		}
+	}
+}
+
+// Random bytes seldom look like a test, so this shuffles the corpus's own tokens.
+func TestScrambledTokensAreSurvived(t *testing.T) {
+	g, samples := newGuard(t), readCorpus(t)
+	random, token := rand.New(rand.NewPCG(1, 2)), regexp.MustCompile(`(?s)\w+|.`)
+	for range 4000 {
+		s := samples[random.IntN(len(samples))]
+		f := s.change().Files[0]
+		tokens := token.FindAllString(s.after[f.Path]+" ", -1)
+		for range 1 + random.IntN(12) {
+			at := random.IntN(len(tokens))
+			tokens = slices.Replace(tokens, at, min(at+random.IntN(4), len(tokens)), tokens[random.IntN(len(tokens))])
+		}
+		sides := []files{{f.Path: s.before[f.OldPath]}, {f.Path: strings.Join(tokens, "")}}
+		first := random.IntN(2)
+		require.NotPanics(t, func() {
+			_, err := g.Inspect(t.Context(), verifier.Evidence{Change: diff.Between(sides[first], sides[1-first])})
+			require.NoError(t, err)
+		}, "%q", sides)
 	}
 }
