@@ -24,6 +24,9 @@ func (r *run) excuseProse(output []byte, err error, tool string, chatter func(st
 	if !errors.Is(err, errOnlyProse) {
 		return err
 	}
+	if r.out.Exit != 0 {
+		return errForeign // the text is more likely the cause than a script's message
+	}
 	script := r.outline(tool)
 	delegates := runsAny(script, "make", "gmake", "just", "task", "mage", "turbo", "nx", "lerna", "rush", "moon", "tox", "nox", "poe")
 	if !delegates && !runsTool(script, tool) {
