@@ -29,7 +29,7 @@ func Fill(b *Box, n int) {
 
 func TestEveryKindOfFaultIsSampledAndStillParses(t *testing.T) {
 	r := &repo{dir: t.TempDir(), random: rand.New(rand.NewPCG(1, 0)), files: diff.MapTree{
-		"p.go": specimen, "p_test.go": specimen, "testdata/p.go": specimen, "nested/go.mod": "", "nested/p.go": specimen,
+		"p.go": specimen, "p_test.go": specimen, "testdata/p.go": specimen, "_hidden/p.go": specimen,
 	}}
 	for name, contents := range r.files {
 		require.NoError(t, r.write(name, contents))

@@ -80,8 +80,11 @@ func readTree(dir string) (diff.MapTree, error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && entry.Name() == ".git":
-			return fs.SkipDir
+		case entry.IsDir() && name != ".":
+			// The verifiers follow a change into nested modules, and "./..." does not.
+			if _, err := fs.Stat(tree, name+"/go.mod"); entry.Name() == ".git" || err == nil && !strings.Contains(name, "testdata") {
+				return fs.SkipDir
+			}
 		case entry.Type().IsRegular() && name != ".git" && name != "checks.yaml":
 			data, err := fs.ReadFile(tree, name)
 			files[name] = string(data)
@@ -151,8 +154,7 @@ func (r *repo) sources() []string {
 	names, _ := r.files.Paths() // a tree in memory always lists
 	return slices.DeleteFunc(names, func(name string) bool {
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			_, nested := r.files[dir+"/go.mod"]
-			if base := path.Base(dir); nested || base == "testdata" || base == "vendor" || strings.ContainsAny(base[:1], "._") {
+			if base := path.Base(dir); base == "testdata" || base == "vendor" || strings.ContainsAny(base[:1], "._") {
 				return true
 			}
 		}
