@@ -56,7 +56,7 @@ func withoutOtherTools(files diff.MapTree) {
 		switch {
 		case name == "Makefile", name == "staticcheck.conf", strings.HasPrefix(name, ".golangci."), strings.HasPrefix(name, ".github/"):
 			delete(files, name)
-		case path.Ext(name) == ".go" && !strings.Contains(name, "testdata/"):
+		case !strings.Contains(name, "testdata/"):
 			files[name] = strings.ReplaceAll(contents, "\n//go:generate ", "\n//no:generate ")
 		}
 	}
