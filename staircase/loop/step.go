@@ -154,7 +154,7 @@ func preamble(a Attempt, p stop.Policy, report *staircase.Report) string {
 		line += fmt.Sprintf(" failed on rung %d.", a.Rung)
 	}
 	if a.Widened {
-		line += " The findings moved but did not shrink, so their cause may be elsewhere; more context follows."
+		line += " The findings are different but no fewer, so more context follows."
 	}
 	for _, check := range checksOf(report) {
 		if check.Status == staircase.StatusFailed && check.Unattributed != "" {
