@@ -98,46 +98,37 @@ func (f *Fleet) Status(ctx context.Context) ([]lane.Status, error) {
 	if err := f.check(); err != nil {
 		return nil, err
 	}
-	answers, err := f.survey(ctx)
-	statuses := make([]lane.Status, len(answers))
-	for i := range answers {
-		statuses[i] = answers[i].Status
-	}
-	return statuses, err
-}
-
-func (f *Fleet) survey(ctx context.Context) ([]statusAnswer, error) {
 	lanes, err := f.list(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer f.attend()()
-	answers := make([]statusAnswer, len(lanes))
+	statuses := make([]lane.Status, len(lanes))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(fanOut)
 	for i, l := range lanes {
-		group.Go(func() (err error) {
-			answers[i], err = f.status(ctx, l)
+		group.Go(func() error {
+			answer, err := f.status(ctx, l)
+			statuses[i] = answer.Status
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(answers, func(a statusAnswer) bool { return a.Name == "" }), nil
+	return slices.DeleteFunc(statuses, func(s lane.Status) bool { return s.Name == "" }), nil
 }
 
 // status returns a zero answer for a lane that has been deleted since it was listed.
 func (f *Fleet) status(ctx context.Context, l listing) (answer statusAnswer, err error) {
-	if l.landed() {
-		answer.Idle = true
-		// A client with a converter of its own may have encoded the memo, and must ask.
-		if converter.GetDefaultDataConverter().FromPayload(l.last.GetMemo().GetFields()[statusMemo], &answer.Status) == nil && answer.Name != "" {
-			return answer, nil
-		}
+	// A client with a converter of its own may have encoded the memo, and must ask.
+	memo := l.last.GetMemo().GetFields()[statusMemo]
+	if !l.landed() || converter.GetDefaultDataConverter().FromPayload(memo, &answer.Status) != nil || answer.Name == "" {
+		err = f.query(ctx, l.name, statusQuery, &answer)
 	}
-	if err = f.query(ctx, l.name, statusQuery, &answer); errors.Is(err, lane.ErrNotFound) {
+	if errors.Is(err, lane.ErrNotFound) {
 		return statusAnswer{}, nil
 	}
+	answer.Idle = answer.Idle || l.landed()
 	return answer, err
 }

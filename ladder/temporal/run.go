@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stairwell/stairwell/ladder"
 	"github.com/stairwell/stairwell/ladder/lane"
 )
 
@@ -152,16 +153,24 @@ func (m *machine) settle(ctx context.Context) error {
 
 const idlePoll = 200 * time.Millisecond
 
+// awaitIdle goes round the lanes until it finds none busy. It watches one at a
+// time, so that waiting costs the server the same for any number.
 func (m *machine) awaitIdle(ctx context.Context) ([]statusAnswer, error) {
-	busy := func(a statusAnswer) bool { return !a.Idle && (m.hasAgent() || !a.WantsAgent) }
 	for {
-		answers, err := m.fleet.survey(ctx)
-		if err != nil || !slices.ContainsFunc(answers, busy) {
-			return answers, err
+		lanes, err := m.fleet.list(ctx)
+		if err != nil {
+			return nil, err
 		}
-		// One lane at a time is watched, so that waiting costs the same for any number.
-		for _, a := range answers {
-			m.watch(ctx, a, busy)
+		answers, calm := make([]statusAnswer, len(lanes)), true
+		for i, l := range lanes {
+			var waited bool
+			if answers[i], waited, err = m.watch(ctx, l); err != nil {
+				return nil, err
+			}
+			calm = calm && !waited
+		}
+		if calm {
+			return answers, nil
 		}
 		if err := sleep(ctx, idlePoll); err != nil {
 			return nil, err
@@ -169,16 +178,20 @@ func (m *machine) awaitIdle(ctx context.Context) ([]statusAnswer, error) {
 	}
 }
 
-// watch waits while a lane is busy. It leaves errors to the next survey, and
-// with them a lane whose workflow is ended, which would seem busy for ever.
-func (m *machine) watch(ctx context.Context, a statusAnswer, busy func(statusAnswer) bool) {
+// watch waits while a lane is busy, but not for long: one whose workflow has
+// been terminated seems busy for ever, and only the next listing leaves it out.
+func (m *machine) watch(ctx context.Context, l listing) (a statusAnswer, busy bool, err error) {
 	for range 25 {
-		name, next := a.Name, statusAnswer{}
-		if !busy(a) || a.State.Ended() || m.fleet.query(ctx, name, statusQuery, &next) != nil {
-			return
+		switch a, err = m.fleet.status(ctx, l); {
+		case dropped(err): // the workers have a backlog
+		case err != nil || a.Name == "" || a.Idle || a.WantsAgent && !m.hasAgent():
+			return a, busy, err
+		case a.State == ladder.Landed:
+			return a, true, nil
 		}
-		if a = next; busy(a) && !a.State.Ended() && sleep(ctx, idlePoll) != nil {
-			return
+		if busy, err = true, sleep(ctx, idlePoll); err != nil {
+			break
 		}
 	}
+	return a, busy, err
 }

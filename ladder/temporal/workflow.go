@@ -27,7 +27,9 @@ func RegisterWorkflows(r interface {
 func (f *Fleet) workflowWorker(fatal func(error)) worker.Worker {
 	w := worker.New(f.Client, f.Name, worker.Options{
 		LocalActivityWorkerOnly: true, StickyScheduleToStartTimeout: time.Second, OnFatalError: fatal,
-		WorkerStopTimeout: 5 * time.Second, // a task that is dropped holds its lane up for ten
+		MaxConcurrentWorkflowTaskPollers: 8,               // with the default 2, lanes that start together hold up their queries
+		DeadlockDetectionTimeout:         5 * time.Second, // checks keep a worker's processors busy
+		WorkerStopTimeout:                5 * time.Second, // a task that is dropped holds its lane up for ten
 	})
 	RegisterWorkflows(w)
 	return w

@@ -52,10 +52,26 @@ func open(ctx context.Context, repo *lane.Repo) (cli.Fleet, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w Temporal settings: %w", lane.ErrInvalid, err)
 	}
-	options.Logger = log.NewStructuredLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	options.Logger = log.NewStructuredLogger(slog.New(warnings{slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})}))
 	connection, err := client.DialContext(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach Temporal; TEMPORAL_ADDRESS says where it is: %w", err)
 	}
 	return &temporal.Fleet{Client: connection, Name: name, Repo: repo, Patience: patience}, nil
+}
+
+// warnings leaves out the one that the SDK gives for a poll that an orderly stop cut short.
+type warnings struct{ slog.Handler }
+
+func (h warnings) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return warnings{h.Handler.WithAttrs(attrs)}
+}
+
+func (h warnings) Handle(ctx context.Context, r slog.Record) error {
+	for attr := range r.Attrs {
+		if attr.Value.String() == "worker stopping" {
+			return nil
+		}
+	}
+	return h.Handler.Handle(ctx, r)
 }
