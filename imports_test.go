@@ -53,7 +53,7 @@ func TestImportsRunOneWay(t *testing.T) {
 				assert.LessOrEqual(t, layerOf(t, own), layerOf(t, pkg), "%s imports %s", pkg, own)
 			}
 			if pure {
-				assert.True(t, under(own, "diag") || own == "internal/text" || !strings.Contains(imported, "."), "%s must stay pure, and imports %s", pkg, imported)
+				assert.True(t, under(own, "diag") || !strings.Contains(imported, "."), "%s must stay pure, and imports %s", pkg, imported)
 				assert.NotContains(t, []string{"os", "os/exec", "net"}, imported, "%s must do no I/O", pkg)
 			}
 			if strings.Contains(imported, "yaml") {

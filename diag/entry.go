@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stairwell/stairwell/diag/diff"
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 )
 
 // These bound the parts of an entry.

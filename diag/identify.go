@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stairwell/stairwell/diag/diff"
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 )
 
 // maxTail is the most output that an opaque finding shows, in bytes.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/glob"
-	"github.com/stairwell/stairwell/internal/text"
 )
 
 func (c *climb) skipRung(rung Rung, why string) {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/glob"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/scope"
 )

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/shell"
-	"github.com/stairwell/stairwell/internal/text"
 )
 
 // maxScript stays well below the 128 KiB that Linux allows one argument, since

@@ -12,10 +12,10 @@ import (
 	"sync/atomic"
 
 	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/git"
 	"github.com/stairwell/stairwell/internal/secret"
 	"github.com/stairwell/stairwell/internal/shell"
-	"github.com/stairwell/stairwell/internal/text"
 )
 
 // tailBytes is how much of its output an unverified check shows.

@@ -18,9 +18,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/clitest"
 	"github.com/stairwell/stairwell/internal/gittest"
-	"github.com/stairwell/stairwell/internal/text"
 )
 
 const files, linesEach = 1000, 100

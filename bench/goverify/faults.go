@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/diag/diff"
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/golang"
 	"github.com/stairwell/stairwell/verifier/scope"

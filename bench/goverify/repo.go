@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/proc"
-	"github.com/stairwell/stairwell/internal/text"
 )
 
 // everything is what the verifiers are measured against.

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/diag/diff"
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/verifier/scope"
 )
 

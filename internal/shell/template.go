@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 )
 
 // The placeholders.

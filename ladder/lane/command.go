@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/proc"
 	"github.com/stairwell/stairwell/internal/secret"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/ladder"
 )
 

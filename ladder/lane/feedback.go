@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/ladder"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/secret"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/ladder"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/secret"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/ladder"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/loop"

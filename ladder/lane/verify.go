@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/state"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/ladder"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/report"

@@ -13,8 +13,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/state"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/ladder"
 	"github.com/stairwell/stairwell/ladder/lane"
 )

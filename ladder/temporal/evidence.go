@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/git"
 	"github.com/stairwell/stairwell/internal/state"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/internal/versioned"
 	"github.com/stairwell/stairwell/ladder"
 	"github.com/stairwell/stairwell/ladder/lane"

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/gittest"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/staircase/agent"
 	"github.com/stairwell/stairwell/staircase/agent/agenttest"
 	"github.com/stairwell/stairwell/staircase/loop"

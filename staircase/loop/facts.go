@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/diag"
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/stop"
 	"github.com/stairwell/stairwell/verifier"

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/stairwell/stairwell/diag/diff"
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/stop"
 )

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/git"
 	"github.com/stairwell/stairwell/internal/secret"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/workspace"
 )

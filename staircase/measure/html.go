@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 )
 
 //go:embed page.css

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 )
 
 // SchemaURL is where editors find the JSON Schema of checks.yaml.

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 )
 
 // trim makes a step see test files without the functions that the suites omit,

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stairwell/stairwell/diag"
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/verifier"
 )
 

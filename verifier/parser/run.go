@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/diag"
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/verifier"
 )
 

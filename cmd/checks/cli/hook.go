@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/staircase/loop"
 	"github.com/stairwell/stairwell/staircase/loop/hook"
 	"github.com/stairwell/stairwell/staircase/report"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/ladder/lane"
 	"github.com/stairwell/stairwell/staircase/report"
 )

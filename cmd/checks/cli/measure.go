@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/staircase/config"
 	"github.com/stairwell/stairwell/staircase/measure"
 	"github.com/stairwell/stairwell/staircase/measure/seed"

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/loop"
 	"github.com/stairwell/stairwell/staircase/report"

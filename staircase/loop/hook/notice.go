@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/diag"
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/loop"
 	"github.com/stairwell/stairwell/staircase/stop"

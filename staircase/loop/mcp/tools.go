@@ -11,8 +11,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/secret"
-	"github.com/stairwell/stairwell/internal/text"
 	"github.com/stairwell/stairwell/staircase"
 )
 

@@ -6,7 +6,7 @@ package finding
 
 import (
 	"github.com/stairwell/stairwell/diag"
-	"github.com/stairwell/stairwell/internal/text"
+	"github.com/stairwell/stairwell/diag/text"
 )
 
 // The rules that belong to no one language.

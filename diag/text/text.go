@@ -1,4 +1,3 @@
-// Package text makes other people's text safe and short enough to show.
 package text
 
 import (
