@@ -32,7 +32,7 @@ func (l *Loop) begin(ctx context.Context, s State) (_ State, err error) {
 	if s.Task, s.FromCI, err = complete(s.Task, l.Options.Repair); err != nil {
 		return s, err
 	}
-	if s.Start, err = l.Workspace.Snapshot(ctx); err != nil {
+	if s, err = l.open(ctx, s); err != nil {
 		return s, err
 	}
 	s.Next = &Turn{Dir: l.Workspace.Dir(), Kind: cmp.Or(s.Task.Kind, TurnStart), Attempt: 1, Task: s.Task.Text, Feedback: s.Task.Context}

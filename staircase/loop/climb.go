@@ -16,11 +16,7 @@ import (
 // Check climbs the tree as it is now under a task's rules. It spends no attempt
 // and changes no state, and the next step reuses whatever passed.
 func (l *Loop) Check(ctx context.Context, s State) (staircase.Report, error) {
-	rules, err := l.rules(s)
-	if err != nil {
-		return staircase.Report{}, err
-	}
-	tree, err := l.Workspace.Snapshot(ctx)
+	s, rules, tree, err := l.look(ctx, s)
 	if err != nil {
 		return staircase.Report{}, err
 	}
@@ -30,17 +26,28 @@ func (l *Loop) Check(ctx context.Context, s State) (staircase.Report, error) {
 
 // Plan says what a step would run on the tree as it is now.
 func (l *Loop) Plan(ctx context.Context, s State) (staircase.Plan, error) {
-	rules, err := l.rules(s)
+	s, rules, _, err := l.look(ctx, s)
 	if err != nil {
 		return staircase.Plan{}, err
 	}
 	return rules.Staircase.Preview(ctx, l.Workspace, l.options(s))
 }
 
+// look snapshots the tree, and loads the rules that it is judged by.
+func (l *Loop) look(ctx context.Context, s State) (State, Rules, staircase.Snapshot, error) {
+	tree, err := l.Workspace.Snapshot(ctx)
+	if err != nil {
+		return s, Rules{}, "", err
+	}
+	s = l.follow(ctx, s, tree)
+	rules, err := l.rules(s)
+	return s, rules, tree, err
+}
+
 func (l *Loop) options(s State) staircase.Options {
 	o := l.Options
-	o.Since, o.Guard, o.Review, o.Repair = s.Base, true, "", s.Task.Repair
-	o.Task = &staircase.TaskContext{ID: s.ID, Start: s.Start, Clean: s.Clean, CompareOpaque: s.Task.Interactive || s.stuck()}
+	o.Since, o.Guard, o.Review, o.Repair = s.footing().Base, true, "", s.Task.Repair
+	o.Task = &staircase.TaskContext{ID: s.ID, Start: s.footing().Start, Clean: s.Clean, CompareOpaque: s.Task.Interactive || s.stuck()}
 	for _, d := range s.FromCI {
 		if !slices.Contains(o.Task.Whole, d.Check) {
 			o.Task.Whole = append(o.Task.Whole, d.Check)
@@ -87,7 +94,7 @@ func (l *Loop) climb(ctx context.Context, s State, rules Rules, tree staircase.S
 			return s, report, nil
 		}
 
-		start, undone := l.Workspace.Tree(s.Start), false
+		start, undone := l.Workspace.Tree(s.footing().Start), false
 		for i := range report.Diagnostics {
 			d := &report.Diagnostics[i]
 			if now := s.ByChecks[d.File]; isRewrite(*d) && now == hash(start, d.File) && now != hash(report.Change.After, d.File) {
@@ -141,7 +148,7 @@ func (l *Loop) allowances(s State, rules Rules, tree staircase.Snapshot) []stair
 			excuse(verifier.RuleGenerated, d.File)
 		}
 	}
-	if s.Rules != s.Base && rules.File != "" && !l.editedUnmergedRules(s, rules, tree) {
+	if f := s.footing(); f.Rules != f.Base && rules.File != "" && !l.editedUnmergedRules(s, rules, tree) {
 		excuse("", rules.File)
 	}
 	return allow
@@ -150,7 +157,8 @@ func (l *Loop) allowances(s State, rules Rules, tree staircase.Snapshot) []stair
 // editedUnmergedRules reports an edit to rules that the base does not have. If
 // the edit deletes them, no diff from the base shows it.
 func (l *Loop) editedUnmergedRules(s State, rules Rules, tree staircase.Snapshot) bool {
-	return s.Rules != s.Base && rules.File != "" && hash(l.Workspace.Tree(tree), rules.File) != hash(l.Workspace.Tree(s.Rules), rules.File)
+	f := s.footing()
+	return f.Rules != f.Base && rules.File != "" && hash(l.Workspace.Tree(tree), rules.File) != hash(l.Workspace.Tree(f.Rules), rules.File)
 }
 
 // sameButForChecks reports whether two trees differ only in what checks created.

@@ -60,7 +60,7 @@ func (l *Loop) emit(kind EventKind, attempt int, detail string) {
 
 // rules loads a task's rules and adapts them to it.
 func (l *Loop) rules(s State) (Rules, error) {
-	rules, err := l.Load(l.Workspace.Tree(s.Rules))
+	rules, err := l.Load(l.Workspace.Tree(s.footing().Rules))
 	if err != nil {
 		return Rules{}, err
 	}

@@ -73,8 +73,8 @@ func (l *Loop) noteHistory(ctx context.Context, s State, reason stop.Reason, tre
 		s = l.note(s, "the task undid earlier work in "+restoreAdvice(undone, s.Start))
 	}
 	if reason != stop.Accepted {
-		if base, err := l.Workspace.Base(ctx, s.Ref); err == nil && base != s.Base {
-			s = l.note(s, "the merge base moved during the task, so any commits that were pulled in counted as its change; a new task measures from the new base")
+		if base, err := l.Workspace.Base(ctx, s.Ref); err == nil && base != s.footing().Base {
+			s = l.note(s, "the merge base has moved to commits that count as this task's; a new task would take them as given")
 		}
 	}
 	return s
@@ -82,11 +82,12 @@ func (l *Loop) noteHistory(ctx context.Context, s State, reason stop.Reason, tre
 
 // undone lists the paths that differed from the base at the start, and no longer do.
 func (l *Loop) undone(ctx context.Context, s State, tree staircase.Snapshot) []string {
-	had, err := l.Workspace.Change(ctx, s.Base, s.Start)
+	f := s.footing()
+	had, err := l.Workspace.Change(ctx, f.Base, f.Start)
 	if err != nil || len(had.Files) == 0 {
 		return nil
 	}
-	has, err := l.Workspace.Change(ctx, s.Base, tree)
+	has, err := l.Workspace.Change(ctx, f.Base, tree)
 	if err != nil {
 		return nil
 	}

@@ -50,10 +50,10 @@ type State struct {
 	Task    Task      `json:"task"`
 	Started time.Time `json:"started,omitzero"`
 
-	Ref   string             `json:"ref,omitempty"` // the base branch
-	Base  staircase.Snapshot `json:"base"`
-	Start staircase.Snapshot `json:"start"` // the tree before the agent's first edit
-	Rules staircase.Snapshot `json:"rules"` // where the rules are read
+	Footing
+	Ref   string   `json:"ref,omitempty"`   // the base branch
+	Mark  string   `json:"mark,omitempty"`  // see [staircase.Follower]
+	Moved *Footing `json:"moved,omitempty"` // in force once the agent has brought in others' commits
 
 	Clean    []string          `json:"clean,omitempty"`     // the checks that passed rung 0
 	FromCI   []diag.Diagnostic `json:"from_ci,omitempty"`   // the findings of Task.Feedback

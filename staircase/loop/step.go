@@ -61,6 +61,7 @@ func (l *Loop) step(ctx context.Context, s State, r Reply) (State, *staircase.Re
 	if err != nil {
 		return s, nil, err
 	}
+	s = l.follow(ctx, s, tree)
 	if unchanged := l.unchanged(ctx, s, tree); unchanged != "" {
 		facts := stop.Attempt{Unchanged: unchanged, Blocked: r.GaveUp()}
 		return l.end(ctx, s, stop.Policy{}.Evaluate([]stop.Attempt{facts}), tree), nil, nil
@@ -109,6 +110,8 @@ func (l *Loop) unchanged(ctx context.Context, s State, tree staircase.Snapshot) 
 	switch {
 	case tree == s.Start && len(s.Attempts) == 0:
 		return "the agent changed nothing"
+	case s.Task.Interactive && tree == s.footing().Start && len(s.Attempts) == 0:
+		return "the agent only brought in commits from elsewhere; \"checks run\" judges the branch"
 	case len(s.Attempts) == 0 || s.Last == nil:
 	case l.sameButForChecks(ctx, s, s.Start, tree):
 		return "the agent undid its work: the tree is as it was at the start"

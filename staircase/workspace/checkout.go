@@ -108,8 +108,7 @@ func (g *Git) fill(ctx context.Context, dir string, s staircase.Snapshot) (git.R
 	}
 	commit := string(s)
 	if obj.kind != "commit" {
-		who := repo.With("GIT_AUTHOR_NAME=checks", "GIT_AUTHOR_EMAIL=checks@localhost", "GIT_COMMITTER_NAME=checks", "GIT_COMMITTER_EMAIL=checks@localhost")
-		if commit, err = who.Run(ctx, "commit-tree", "--no-gpg-sign", "-m", "Snapshot", g.orEmpty(s)); err != nil {
+		if commit, err = scratchCommit(ctx, repo, g.orEmpty(s)); err != nil {
 			return repo, err
 		}
 	}

@@ -1,0 +1,67 @@
+package loop
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stairwell/stairwell/diag/text"
+	"github.com/stairwell/stairwell/staircase"
+)
+
+// A Footing is what a task's change is measured from.
+type Footing struct {
+	Base  staircase.Snapshot `json:"base"`
+	Start staircase.Snapshot `json:"start"` // the tree before the agent's first edit
+	Rules staircase.Snapshot `json:"rules"` // where the rules are read
+}
+
+// footing returns the one in force.
+func (s State) footing() Footing {
+	if s.Moved != nil {
+		return *s.Moved
+	}
+	return s.Footing
+}
+
+// open takes the start, and notes where in history it stands.
+func (l *Loop) open(ctx context.Context, s State) (_ State, err error) {
+	marked := make(chan string, 1)
+	go func() {
+		var mark string
+		if follower, ok := l.Workspace.(staircase.Follower); ok {
+			mark, _ = follower.Mark(ctx) // without one, every commit counts as the task's
+		}
+		marked <- mark
+	}()
+	s.Start, err = l.Workspace.Snapshot(ctx)
+	s.Mark = <-marked
+	return s, err
+}
+
+// follow keeps other people's commits, which the agent may have pulled, merged
+// or switched to, from counting as its change.
+func (l *Loop) follow(ctx context.Context, s State, tree staircase.Snapshot) State {
+	s.Moved = nil
+	follower, ok := l.Workspace.(staircase.Follower)
+	if !ok || tree == s.Start {
+		return s
+	}
+	arrived, err := follower.Follow(ctx, s.Mark, s.Start, tree)
+	if err != nil {
+		return l.note(s, "commits that were brought in count as the task's change: "+text.Line(err.Error()))
+	} else if arrived.Start == s.Start {
+		return s
+	}
+	s.Moved = &Footing{Base: arrived.Start, Start: arrived.Start, Rules: arrived.Start}
+	if s.Task.Interactive {
+		return s
+	}
+	// A base that held the task's own commits would leave them unjudged.
+	s.Moved.Base, s.Moved.Rules, s.Clean = s.Base, s.Rules, nil
+	if base, err := l.Workspace.Base(ctx, s.Ref); err == nil && slices.Contains(arrived.Commits, base) {
+		if s.Moved.Base = base; s.Rules == s.Base {
+			s.Moved.Rules = base
+		}
+	}
+	return s
+}

@@ -1,0 +1,100 @@
+package workspace
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stairwell/stairwell/internal/state"
+)
+
+// A move is one entry of HEAD's reflog.
+type move struct {
+	commit, email, what string
+	time                int64
+	key                 string
+}
+
+// made reports whether the move created its commit. One that is not known to
+// go to an existing commit did, so that in doubt the commit is the task's own.
+func (m move) made() bool {
+	action, detail, _ := strings.Cut(m.what, ": ")
+	command, _, _ := strings.Cut(action, " ")
+	switch {
+	case command == "checkout", command == "reset":
+		return false
+	case command == "pull" || command == "merge":
+		return detail != "Fast-forward" && !strings.HasSuffix(action, "(start)") && !strings.HasSuffix(action, "(finish)")
+	}
+	return !strings.HasSuffix(action, "(start)") && !strings.HasSuffix(action, "(finish)") && !strings.HasSuffix(action, "(abort)")
+}
+
+// moves returns at most the last n, latest first.
+func (g *Git) moves(ctx context.Context, n int) ([]move, error) {
+	// This fails before the first commit, when there is nothing to list.
+	lines, _ := g.repo.Fields(ctx, "log", "-z", "--walk-reflogs", "--no-show-signature", "--max-count="+strconv.Itoa(n),
+		"--date=unix", "--format=%H%n%gd%n%ge%n%gs", "HEAD", "--")
+	var moves []move
+	for _, line := range lines {
+		if f := strings.SplitN(line, "\n", 4); len(f) == 4 {
+			at, _ := strconv.ParseInt(strings.Trim(f[1], "HEAD@{}"), 10, 64)
+			moves = append(moves, move{commit: f[0], time: at, email: f[2], what: f[3], key: state.Key(line)[:16]})
+		}
+	}
+	return moves, context.Cause(ctx)
+}
+
+// A point is a place in the reflog, and when we were there.
+type point struct {
+	commit, key string
+	time        int64
+}
+
+// Mark implements [staircase.Follower]. It is empty if git keeps no reflog.
+func (g *Git) Mark(ctx context.Context) (string, error) {
+	last, err := g.moves(ctx, 1)
+	if len(last) == 0 {
+		return "", err
+	}
+	return last[0].commit + " " + last[0].key + " " + strconv.FormatInt(time.Now().Unix(), 10), err
+}
+
+// longestTask is the number of moves beyond which none is followed.
+const longestTask = 1000
+
+// movesSince returns none if it cannot list them all.
+func (g *Git) movesSince(ctx context.Context, mark string) (point, []move, error) {
+	f := strings.Fields(mark)
+	if len(f) != 3 {
+		return point{}, nil, nil
+	}
+	from := point{commit: f[0], key: f[1]}
+	from.time, _ = strconv.ParseInt(f[2], 10, 64)
+	for _, n := range []int{1, longestTask} {
+		moves, err := g.moves(ctx, n)
+		if err != nil {
+			return from, nil, err
+		}
+		for i, m := range moves {
+			if m.key == from.key && m.commit == from.commit {
+				return from, moves[:i], nil
+			}
+		}
+	}
+	return from, nil, nil
+}
+
+// switched reports whether moves end on another branch than they began on.
+func switched(moves []move) bool {
+	var first, last string
+	for _, m := range moves {
+		if names, ok := strings.CutPrefix(m.what, "checkout: moving from "); ok {
+			var to string
+			if first, to, _ = strings.Cut(names, " to "); last == "" {
+				last = to
+			}
+		}
+	}
+	return first != last
+}
