@@ -20,14 +20,6 @@ func JSX() *Syntax {
 	return s
 }
 
-// Component returns the syntax of a file that mixes HTML and script, such as a
-// Vue or Svelte component.
-func Component() *Syntax {
-	s := TypeScript()
-	s.Block = append(s.Block, [2]string{"<!--", "-->"})
-	return s
-}
-
 func scriptForm(s *scanner, i int) int {
 	switch next := s.at(i + 1); {
 	case s.src[i] == '/' && next != '/' && next != '*' && s.startsOperand(i):
@@ -101,9 +93,7 @@ func (s *scanner) element(i int) (end int, ok bool) {
 		if n < 0 {
 			return len(s.src), false
 		}
-		if len(bytes.TrimSpace(s.src[i:i+n])) > 0 {
-			s.literal(i, i+n)
-		}
+		s.prose(i, i+n)
 		switch i += n; {
 		case s.src[i] == '{':
 			i, ok = s.expression(i)

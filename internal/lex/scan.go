@@ -25,6 +25,9 @@ type Syntax struct {
 	// each of the bytes in triggers, and returns where to go on, or 0.
 	special  func(s *scanner, i int) int
 	triggers string
+
+	// document reads a file in which code is the exception.
+	document func(s *scanner)
 }
 
 // A Quote is one form of string literal.
@@ -78,10 +81,19 @@ func Scan(syntax *Syntax, src []byte) *File {
 	for _, c := range []byte(syntax.triggers) {
 		s.stops[c] = true
 	}
-	for i := skipTo(&s.stops, src, 0); i < len(src); {
-		i = skipTo(&s.stops, src, s.step(i))
+	if syntax.document != nil {
+		syntax.document(&s)
+	} else {
+		s.program(0)
 	}
 	return &File{Src: src, Code: s.code, Comments: s.comments}
+}
+
+// program reads code from i to the end.
+func (s *scanner) program(i int) {
+	for i = skipTo(&s.stops, s.src, i); i < len(s.src); {
+		i = skipTo(&s.stops, s.src, s.step(i))
+	}
 }
 
 // skipTo is the scanner's inner loop. On its own it stays in registers.
