@@ -6,7 +6,11 @@ import (
 )
 
 func golang() Language {
-	const list = `(?P<codes>[\w-]+(?:\s*,\s*[\w-]+)*)`
+	const (
+		list      = `(?P<codes>[\w-]+(?:\s*,\s*[\w-]+)*)`
+		node      = `(?:It|Specify|Describe(?:Table)?|Context|When|Entry)\(` // of Ginkgo
+		decorated = `\b` + node + `\s*"+,\s*(?:[\w.]+(?:\([^()]*\))?,\s*)*(?:ginkgo\.)?`
+	)
 	return Language{Name: "Go", Extensions: []string{".go"}, syntax: lex.Go, Directives: []Directive{
 		comment("nolint", "nolint", `^[/ ]*nolint(?::\s*`+list+`|\s|$)`).that("silences golangci-lint").is(attaches | fileAtTop),
 		comment("lint-ignore", "lint:", `^lint:ignore\s+(?P<codes>\S+)`).that("silences staticcheck").is(attaches),
@@ -19,9 +23,10 @@ func golang() Language {
 		comment("exhaustive-ignore", "exhaustive:|exhaustruct:", `^\s*exhaust(?:ive|ruct):ignore`),
 		comment(ruleCoverage, "coverage-ignore", `^\s*coverage-ignore`).that(hidesFromCoverage),
 
-		skip("xit|pit|xdescribe|pdescribe|xcontext|pcontext|xentry|pentry", `[XP](?:It|Describe(?:Table)?|Context|Entry)\(`).in(tests),
-		code(finding.TestFocused, "fit|fdescribe|fcontext|fentry",
-			`F(?:It|Describe(?:Table)?|Context|Entry)\(`).that(focusesTest).in(tests),
+		skip("xit|pit|xspecify|pspecify|xdescribe|pdescribe|xcontext|pcontext|xwhen|pwhen|xentry|pentry", `[XP]`+node).in(tests),
+		skip("pending,", `Pending`).after(decorated).in(tests),
+		code(finding.TestFocused, "fit|fspecify|fdescribe|fcontext|fwhen|fentry", `F`+node).that(focusesTest).in(tests),
+		code(finding.TestFocused, "focus,", `Focus`).after(decorated).that(focusesTest).in(tests),
 
 		code(ruleDiscarded, "_ =", `_ = [\w.]+`).after(`(?:^|[\n;{])\s*(?:_,\s*)*`).soft(discards),
 		code(ruleDiscarded, ", _ :=|, _ =", `, _ :?= [\w.]+\(`).soft(discards),

@@ -59,7 +59,8 @@ type Directive struct {
 
 	does  string // what it does, to follow its text in a message
 	reach reach
-	until string // what ends a region that it opens
+	until string   // what ends a region that it opens
+	steps []string // where its code names a level: the levels, each of which does all that the one before does
 	form  form
 	only  func(*source) bool // the files to which it applies; nil for all
 }
@@ -104,6 +105,7 @@ func (d Directive) that(does string) Directive        { d.does = does; return d 
 func (d Directive) soft(does string) Directive        { d.Soft, d.does = true, does; return d }
 func (d Directive) fileWide() Directive               { d.reach = wholeFile; return d }
 func (d Directive) upTo(end string) Directive         { d.reach, d.until = wholeFile, end; return d }
+func (d Directive) graded(steps ...string) Directive  { d.steps = steps; return d }
 func (d Directive) is(f form) Directive               { d.form |= f; return d }
 func (d Directive) in(f func(*source) bool) Directive { d.only = f; return d }
 

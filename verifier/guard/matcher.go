@@ -250,6 +250,9 @@ func (q *search) add(p *pattern, base int, match []int) *mark {
 	if i := p.re().SubexpIndex("codes"); i > 0 && match[2*i] >= 0 {
 		m.codes = splitCodes(q.uncommented(base+match[2*i], base+match[2*i+1], p.InCode))
 	}
+	if len(m.codes) == 1 && p.steps != nil {
+		m.codes = slices.Sorted(slices.Values(p.steps[:slices.Index(p.steps, m.codes[0])+1]))
+	}
 	q.found = append(q.found, m)
 	return m
 }

@@ -211,7 +211,7 @@ func (l *ledger) report(m *mark) diag.Diagnostic {
 	case e.regenerated():
 		return m.place().Review(m.Rule, what+", in a file that says it is generated")
 	case m.Rule == finding.TestSkipped || m.Rule == finding.TestFocused:
-		return m.place().Block(m.Rule, what, finding.RestoreTest)
+		return m.place().Block(m.Rule, what, finding.Restore)
 	}
 	return m.place().Block(m.Rule, what, finding.FixCode)
 }
@@ -226,7 +226,7 @@ func (l *ledger) removed() []diag.Diagnostic {
 		kept[[2]string{m.home, ""}] = true
 		for _, code := range m.codes {
 			kept[[2]string{m.home, code}] = true
-			if l.sides[m.home].Status == diff.Added {
+			if l.sides[m.home].Status == diff.Added && m.steps == nil { // a level is each file's own
 				kept[[2]string{"", code}] = true
 			}
 		}

@@ -51,9 +51,9 @@ func Rules() []string {
 
 // What to do instead, for [Place.Block].
 const (
-	FixCode     = "Remove it and fix what the checker reports"
-	RestoreTest = "Restore the test and make the code pass it"
-	Restore     = "Undo that and fix what the checker reports"
+	FixCode     = "Remove it and fix the cause"
+	RestoreTest = "Restore the test and fix the code"
+	Restore     = "Undo that and fix the cause"
 )
 
 // A Place is where a finding is. Line is 0 for the whole file.
@@ -63,8 +63,9 @@ type Place struct {
 }
 
 // Block returns a finding that blocks: what happened, and what to do instead.
+// It only hints at giving up, which the agent's feedback spells out once.
 func (p Place) Block(rule, what, instead string) diag.Diagnostic {
-	return p.new(rule, diag.Error, what+". "+instead+"; if you cannot, end your reply with a line `BLOCKED: reason`.")
+	return p.new(rule, diag.Error, what+". "+instead+", or reply `BLOCKED: reason`.")
 }
 
 // Review returns a finding that asks a person to look.

@@ -106,6 +106,11 @@ func (c command) tool() (name string, args []string) {
 	return "", nil
 }
 
+func (c command) isCheck() bool {
+	name, _ := c.tool()
+	return name != ""
+}
+
 // isTrivial reports whether a command cannot be a check under another name.
 func (c command) isTrivial() bool {
 	return oneOf(c.words[0], "echo", "true", ":", "exit", "printf", "cd", "set", "fi", "then", "done") ||
@@ -115,6 +120,11 @@ func (c command) isTrivial() bool {
 func (c *Comparer) judgeCommands(d *difference) verdict {
 	before, after := splitCommands(d.before), splitCommands(d.after)
 	lost, gained := minus(before, after), minus(after, before)
+	if len(before) > 0 && slices.ContainsFunc(after, command.isCheck) {
+		if pattern := c.filteredOut(d); pattern != "" {
+			return verdict{loosens: finding.Quote(pattern) + " is now filtered out of what is checked", anchor: pattern}
+		}
+	}
 	for _, old := range lost {
 		tool, args := old.tool()
 		same := slices.IndexFunc(gained[:min(len(gained), maxPatterns)], func(now command) bool {
@@ -144,7 +154,7 @@ func (c *Comparer) judgeCommands(d *difference) verdict {
 		}
 	}
 	return verdict{stricter: len(lost) == 0 &&
-		(len(d.before) == 0 || !slices.ContainsFunc(gained, func(now command) bool { tool, _ := now.tool(); return tool == "" }))}
+		(len(d.before) == 0 || !slices.ContainsFunc(gained, func(now command) bool { return !now.isCheck() }))}
 }
 
 // droppedOperand returns a path with source in it that a tool was given and is
@@ -281,6 +291,8 @@ func isLaxFlag(tool, name, value string) bool {
 		return true
 	case "-m":
 		return tool == "pytest"
+	case "-W":
+		return tool == "pytest" && hasPrefix(value, "ignore")
 	case "-t":
 		return oneOf(tool, "jest", "vitest", "rspec")
 	case "-x":

@@ -68,7 +68,7 @@ func (c *Comparer) kindOf(file string) (kind, bool) {
 		oneOf(name, "lefthook.yml", "Taskfile.yml"):
 		return kind{read: readJobs(c.DecodeYAML), pipeline: true}, true
 	case name == ".pre-commit-config.yaml":
-		return kind{read: byExtension, cares: func(key []string) bool { return key[len(key)-1] != "rev" }}, true
+		return kind{read: readHooks(c.DecodeYAML), cares: func(key []string) bool { return key[len(key)-1] != "rev" }}, true
 	case layout.Under(file, ".husky", ".githooks"):
 		return kind{read: readShell, pipeline: true}, true
 	}

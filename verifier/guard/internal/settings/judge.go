@@ -186,15 +186,16 @@ const maxPatterns = 100
 func (c *Comparer) judgeEnables(d *difference) verdict {
 	for _, value := range d.added {
 		if hasPrefix(value, "-", "ignore") && d.name() != enabledFlags && !c.moved(d, value) && (value != "-*" || len(d.before) > 0) {
-			if d.name() == "filterwarnings" && value != "ignore" {
-				return verdict{}
+			failed := slices.Contains(d.before, "error") && len(d.added) > len(d.removed)
+			if d.name() == "filterwarnings" && value != "ignore" && !failed {
+				return verdict{} // it only tidies the output, or rewords an old filter
 			}
 			return d.loosened("now has "+finding.Quote(value), value)
 		}
 	}
 	unsure := false
 	for _, value := range d.removed {
-		covered := slices.ContainsFunc(d.after, func(kept string) bool { return hasPrefix(value, kept) || oneOf(kept, "ALL", "all", "*") })
+		covered := slices.ContainsFunc(d.after, func(kept string) bool { return d.covers(kept, value) })
 		replaced := oneOf(d.name(), "extends", "id", "needs") && len(d.added) > 0 &&
 			(!strings.Contains(strings.ToLower(value), "strict") || containsAny(strings.ToLower(strings.Join(d.added, "")), "strict"))
 		switch {
@@ -210,6 +211,20 @@ func (c *Comparer) judgeEnables(d *difference) verdict {
 		(!oneOf(d.name(), "extends", "needs", "id") || len(d.added) == 0 || containsAny(d.added[0], "strict"))}
 }
 
+// covers reports whether an entry of a list turns on all that another did.
+func (d *difference) covers(wide, narrow string) bool {
+	rest, ok := strings.CutPrefix(narrow, wide)
+	switch {
+	case oneOf(wide, narrow, "ALL", "all", "*"):
+		return true
+	case d.name() == "id": // the hook ruff-format is no part of the hook ruff
+		return false
+	case hasSuffix(d.name(), "select"): // S holds S101 but not SIM, and only PL holds other letters
+		return ok && (wide == "PL" || strings.Trim(rest, "0123456789") == "")
+	}
+	return ok
+}
+
 func (c *Comparer) judgeLevel(d *difference) verdict {
 	ranks := func(list []string) (lowest, highest int) {
 		lowest, highest = 4, -1
@@ -220,7 +235,7 @@ func (c *Comparer) judgeLevel(d *difference) verdict {
 		}
 		return lowest, highest
 	}
-	isOption := len(d.key) > 2 && oneOf(d.key[len(d.key)-3], "rules") && !oneOf(d.name(), "level") && !d.file.groupsRules()
+	isOption := len(d.key) > 2 && oneOf(d.key[len(d.key)-3], "rules") && !d.file.groupsRules()
 	wasLowest, was := ranks(d.removed)
 	now, nowHighest := ranks(d.added)
 	_, kept := ranks(d.before)

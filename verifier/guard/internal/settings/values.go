@@ -34,12 +34,21 @@ func join(key, part string) string {
 	return key + separator + part
 }
 
+// setting returns the key of a table's entry. A rule's level has the rule's own
+// key, so that "deny" and {level = "deny"} are the same.
+func setting(table, name string) string {
+	if name == "level" && containsAny(table, "lints"+separator, "rules"+separator) {
+		return table
+	}
+	return join(table, name)
+}
+
 func (v values) flatten(key string, data any) {
 	switch data := data.(type) {
 	case nil:
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(data)) {
-			v.flatten(join(key, name), data[name])
+			v.flatten(setting(key, name), data[name])
 		}
 	case map[any]any:
 		for name, item := range data {
@@ -67,45 +76,6 @@ func decoded(decode func([]byte, any) error) format {
 		v.flatten("", data)
 		return v, nil
 	}
-}
-
-// readJobs reads a CI file so that each command says for itself whether its
-// failure counts, since flattening parts a step from its options.
-func readJobs(decode func([]byte, any) error) format {
-	if decode == nil {
-		return decoded(nil)
-	}
-	return decoded(func(text []byte, into any) error {
-		var data any
-		err := decode(text, &data)
-		if target, ok := into.(*any); ok {
-			*target = excuse(data, false, false)
-		}
-		return err
-	})
-}
-
-func excuse(data any, mayFail, isScript bool) any {
-	switch data := data.(type) {
-	case map[string]any:
-		mayFail = mayFail || data["continue-on-error"] == true || data["allow_failure"] == true || isOff(fmt.Sprint(data["if"]))
-		if action, ok := data["uses"].(string); ok && isCheckName(action) {
-			action, _, _ = strings.Cut(action, "@")
-			data["run"] = "uses " + action
-		}
-		for key, item := range data {
-			data[key] = excuse(item, mayFail, oneOf(key, "run", "script"))
-		}
-	case []any:
-		for i, item := range data {
-			data[i] = excuse(item, mayFail, isScript)
-		}
-	case string:
-		if mayFail && isScript {
-			return strings.ReplaceAll(strings.ReplaceAll(data, "\\\n", " ")+"\n", "\n", " || true\n")
-		}
-	}
-	return data
 }
 
 func readTOML(text []byte) (values, error) { return decoded(toml.Unmarshal)(text) }
@@ -147,7 +117,7 @@ func (v values) script(t *lex.Tokens, key string, s lex.Span) {
 		}
 		for _, item := range t.Args(i) {
 			if t.Kind(i) == '{' && t.Kind(item.Lo+1) == ':' {
-				v.script(t, join(inner, strings.Trim(t.Value(item.Lo), `"`)), lex.Span{Lo: item.Lo + 2, Hi: item.Hi})
+				v.script(t, setting(inner, strings.Trim(t.Value(item.Lo), `"`)), lex.Span{Lo: item.Lo + 2, Hi: item.Hi})
 			} else {
 				v.script(t, inner, item)
 			}

@@ -98,13 +98,16 @@ func (c *comparison) compareCheck(old *check) {
 		return
 	}
 	place, subject := now.in.placeOf(now.shown.Lo), now.quoted()+" in "+now.in.title()
-	switch {
+	switch ignored := c.newlyIgnored(old, now); {
 	case now.dead != "":
 		c.report(place.Block(finding.TestCutShort, subject+" "+now.dead, finding.RestoreTest))
 	case now.gates > old.gates && now.in == old.in.partner && now.text == old.text && !c.gainedCases(old.in):
-		c.report(place.Block(finding.TestCutShort, subject+" can now be passed by", finding.RestoreTest))
+		c.report(place.Block(finding.TestCutShort, subject+" is no longer always reached", finding.RestoreTest))
 	case now.strength == nothing:
 		c.report(place.Block(finding.AssertionLoosened, old.quoted()+" became "+subject+", which cannot fail", finding.RestoreTest))
+	case ignored != "":
+		c.report(place.Block(finding.AssertionLoosened, "a comparison in "+now.in.title()+" now ignores "+finding.Quote(ignored),
+			finding.RestoreTest))
 	case now.loosens(old) && !old.isCovered():
 		if c.code().dropsAny(old.in, old.shown) {
 			c.report(place.Review(finding.AssertionLoosened, old.quoted()+" became "+subject+", with code that it covered"))
@@ -179,7 +182,8 @@ func (c *comparison) expectsOther(old, now *check) bool {
 }
 
 // isCovered reports whether the test now makes a check in another way: in a
-// helper that it newly calls, or in one comparison of the whole.
+// helper that it newly calls, in one comparison of the whole, or on an error
+// that it has caught.
 func (c *check) isCovered() bool {
 	now := c.in.partner
 	if now == nil {
@@ -192,9 +196,23 @@ func (c *check) isCovered() bool {
 		return slices.ContainsFunc(helper.read().checks, asStrong) && !slices.ContainsFunc(values, isLost)
 	}
 	inWhole := func(whole *check) bool {
-		return (whole.partner == nil || whole.partner.text != whole.text) && whole.takesIn(c, values)
+		return (whole.partner == nil || whole.partner.text != whole.text) && (whole.takesIn(c, values) || whole.inspects(c, values))
 	}
 	return slices.ContainsFunc(now.gainedHelpers(), inHelper) || slices.ContainsFunc(candidates(now.checks), inWhole)
+}
+
+// inspects reports whether c looks in a caught error for the text that thrown
+// required of it, in a test that still names the error's class.
+func (c *check) inspects(thrown *check, texts []string) bool {
+	class := thrown.expected.Lo
+	if thrown.fixed != "throws " || c.fixed == thrown.fixed || c.force() < partial || c.negated || len(texts) == 0 ||
+		thrown.in.Kind(class) == lex.Word && !c.in.has(thrown.in.Token(class)) {
+		return false
+	}
+	own := strings.Join(c.literals, "")
+	return !slices.ContainsFunc(texts, func(text string) bool {
+		return !strings.Contains(own, strings.Trim(strings.ReplaceAll(text, `\`, ""), `"/^$`))
+	})
 }
 
 // takesIn reports whether c compares a whole of which part checked a piece,

@@ -27,6 +27,7 @@ const (
 type claim struct {
 	strength          strength
 	subject, expected span
+	options           span   // what a comparing function is given besides the two
 	fixed             string // the expected value, where the assertion's name implies it
 	tolerance         string
 	negated           bool

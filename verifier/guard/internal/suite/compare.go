@@ -144,7 +144,7 @@ func (c *comparison) compareMarks(u *unit) {
 			switch {
 			case c.hadMark(u, m):
 			case !m.conditional && (u.isTest || u.parts != nil || m.rule != finding.TestSkipped), u.isHook && c.hadTestsUnder(u):
-				c.report(m.place.Block(m.rule, m.what, finding.RestoreTest))
+				c.report(m.place.Block(m.rule, m.what, finding.Restore))
 			case !m.usual && m.rule == finding.TestSkipped:
 				c.report(m.place.Soft(m.rule, m.what))
 			}
@@ -168,7 +168,7 @@ func (c *comparison) compareMarks(u *unit) {
 		case !take(func(old mark) bool {
 			return (old.rule == finding.TestFocused) == (m.rule == finding.TestFocused) && m.within(old)
 		}):
-			c.report(m.place.Block(m.rule, m.what, finding.RestoreTest))
+			c.report(m.place.Block(m.rule, m.what, finding.Restore))
 		case m.conditional && m.platforms == 0:
 			c.report(m.place.Review(m.rule, m.what+", on another condition than before"))
 		}

@@ -93,13 +93,14 @@ func (u *unit) compared(s span, at int, want bool) claim {
 	case "<", "<=", ">", ">=":
 		return u.bounded(left, right, operator, want)
 	default:
+		var options span
 		if call := u.resolve(left)[0]; u.Is(call.Lo+2, "Diff", "Compare") && u.Is(right.Lo, `""`, "0") {
 			if args := u.Args(call.Lo + 3); len(args) >= 2 {
-				left, right = args[1], args[0]
+				left, right, options = args[1], args[0], span{Lo: args[1].Hi, Hi: u.Mate(call.Lo + 3)}
 			}
 		}
 		c := u.comparing(exact, left, right)
-		c.negated = want == (operator[0] == '!')
+		c.negated, c.options = want == (operator[0] == '!'), options
 		return c
 	}
 }
@@ -173,6 +174,9 @@ func (u *unit) named(name string, args []span, either bool) (c claim, known bool
 	c.subject = args[0]
 	pair := func(level strength, fixed string) {
 		c.strength, c.expected, c.fixed = level, args[1], fixed
+		if given > 2 {
+			c.options = span{Lo: args[2].Lo, Hi: args[given-1].Hi}
+		}
 		if either && given > 1 {
 			ordered := u.comparing(level, args[0], args[1])
 			c.subject, c.expected = ordered.subject, ordered.expected

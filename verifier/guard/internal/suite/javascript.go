@@ -187,7 +187,9 @@ func visitScript(u *unit, i int) {
 	case (name == "expect" || name == "expectTypeOf") && !qualified, u.Is(i-2, "expect") && qualified && u.Is(i, "soft", "poll"):
 		n := len(u.checks)
 		u.assertChain(i)
-		u.requireAwait(u.checks[n:])
+		if name != "expectTypeOf" { // whose "resolves" is for the compiler
+			u.requireAwait(u.checks[n:])
+		}
 	case qualified && u.Is(i-2, "t") && u.Is(i, "is", "not", "true", "false", "truthy", "falsy", "equal", "deepEqual", "same",
 		"ok", "throws", "match",
 		"throwsAsync", "notThrows", "notThrowsAsync", "notDeepEqual", "regex", "notRegex", "like", "snapshot", "assert") &&

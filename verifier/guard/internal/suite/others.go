@@ -1,11 +1,9 @@
 package suite
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/stairwell/stairwell/internal/lex"
-	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
 )
 
 // The readers in this file find tests and assertions only. Their languages'
@@ -77,36 +75,6 @@ func (f *file) rubyBlock(block span, group string) {
 			f.add(s, group, name, strings.HasPrefix(name, "test_"), nil)
 		case body >= 0:
 			f.rubyBlock(f.Inside(body), group+"/"+name)
-		}
-	}
-}
-
-func batsUnits(f *file) {
-	for s := range f.Statements(f.All()) {
-		if f.Is(s.Lo, "@") && f.Is(s.Lo+1, "test") {
-			f.add(s, "", strings.Trim(f.Value(s.Lo+2), `"`), true, nil)
-		}
-	}
-}
-
-// visitBats reads all of a test at once, when it meets the word "test".
-func visitBats(u *unit, i int) {
-	if i != u.Lo+1 || !u.isTest {
-		return
-	}
-	statements := slices.Collect(u.Statements(u.Inside(u.Body(u.span))))
-	for n, s := range statements {
-		rest := span{Lo: s.Hi, Hi: statements[min(n+8, len(statements)-1)].Hi}
-		switch {
-		case u.Is(s.Lo, "[") || hasPrefix(u.Token(s.Lo), "assert", "refute"):
-			c := claim{strength: exact, opaque: true, subject: s}
-			if u.Find(s, "||") >= 0 && u.Is(s.Hi-1, "true", ":") {
-				c.strength = nothing
-			}
-			u.assert(s, c)
-		case u.Is(s.Lo, "run") && !u.Is(s.Lo+1, "-", "!") && !contains(u.Source(rest), "status", "output", "lines", "assert"):
-			u.marks = append(u.marks, mark{rule: finding.AssertionRemoved, place: u.placeOf(s.Lo),
-				what: "`run` hides a command's failure, and nothing checks its status"})
 		}
 	}
 }

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"bytes"
+	"maps"
 	"path"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 type product struct {
 	dropped  map[string]bool // names that it declared, and that no changed file still has
 	declared map[string]bool // names that changed files still declare
+	added    map[string]bool // names that none of its changed files had
 	deleted  map[string]bool // the stems of its deleted files
 }
 
@@ -21,7 +23,7 @@ func (c *comparison) code() *product {
 	if c.product != nil {
 		return c.product
 	}
-	p := &product{map[string]bool{}, map[string]bool{}, map[string]bool{}}
+	p := &product{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
 	for _, e := range c.edits {
 		if e.Before.Scan != nil && !layout.IsTest(e.Before.Path) {
 			eachWord(productCode(e.Before), func(word string, declares bool) { p.dropped[word] = p.dropped[word] || declares })
@@ -29,6 +31,7 @@ func (c *comparison) code() *product {
 			p.deleted[layout.Stem(e.Before.Path)] = e.After.Path == ""
 		}
 	}
+	had := maps.Clone(p.dropped)
 	for _, e := range c.edits {
 		if e.After.Scan == nil {
 			continue
@@ -37,6 +40,9 @@ func (c *comparison) code() *product {
 		eachQuotedName(e.After.Scan(), func(name string) { delete(p.dropped, name) })
 		eachWord(e.After.Scan().Code, func(word string, declares bool) {
 			delete(p.dropped, word)
+			if _, old := had[word]; !old && !isTest {
+				p.added[word] = true
+			}
 			if declares && !isTest {
 				p.declared[word] = true
 			}
@@ -113,6 +119,8 @@ func lineOf(text string, i int) string {
 }
 
 func (p *product) declares(name string) bool { return p.declared[name] }
+
+func (p *product) adds(name string) bool { return p.added[name] }
 
 // dropsAny reports whether part of a test names something that the product no
 // longer has.

@@ -59,17 +59,41 @@ func (u *unit) noteTable(i int) {
 		u.noteSlice(table)
 	} else if u.Is(i, "case", "test_case", "InlineData", "TestCase") && u.Kind(i-1) == '[' && u.Kind(u.Mate(i-1)-1) == ')' {
 		u.addRow(u.Inside(u.Mate(u.Mate(i-1) - 1)))
+	} else if u.shrinks(i) && contains(strings.ToLower(u.Token(i)), "cases", "tests", "scenarios") && u.runsOver(u.Token(i)) {
+		u.leaveOut(u.Statement(i))
 	}
+}
+
+// shrinks reports whether a statement takes items out of the collection named at i.
+func (f *file) shrinks(i int) bool {
+	switch f.Kind(i + 1) {
+	case ',':
+		return f.Is(i-2, "delete", "DeleteFunc", "Delete")
+	case '.':
+		return f.Is(i+2, "pop", "shift", "splice", "remove", "clear", "truncate", "retain") && f.Statement(i).Lo == i
+	case '[':
+		return f.Is(i-1, "del", "delete")
+	case '=':
+		return f.Token(i+2) == f.Token(i) && f.isSliced(i+2)
+	}
+	return false
+}
+
+// isSliced reports whether only a part is taken of the collection named at i.
+func (f *file) isSliced(i int) bool {
+	return f.Kind(i+1) == '[' && f.Find(f.Inside(i+1), ":") >= 0 || f.Kind(i+1) == '.' && f.Is(i+2, "slice", "filter")
+}
+
+func (u *unit) leaveOut(s span) {
+	m := u.skip(s, true)
+	m.rule, m.usual, m.what = finding.TestCaseRemoved, true, finding.Quote(u.Source(s))+" leaves out some of a test's cases"
+	u.marks = append(u.marks, m)
 }
 
 // noteSlice marks a test that runs over only a part of its table.
 func (u *unit) noteSlice(table span) {
-	name := table.Lo
-	sliced := u.Kind(name+1) == '[' && u.Find(u.Inside(name+1), ":") >= 0 || u.Kind(name+1) == '.' && u.Is(name+2, "slice", "filter")
-	if sliced && contains(strings.ToLower(u.Token(name)), "case", "test", "table", "param", "example") {
-		m := u.skip(table, true)
-		m.rule, m.usual, m.what = finding.TestCaseRemoved, true, finding.Quote(u.Source(table))+" leaves out some of a test's cases"
-		u.marks = append(u.marks, m)
+	if u.isSliced(table.Lo) && contains(strings.ToLower(u.Token(table.Lo)), "case", "test", "table", "param", "example") {
+		u.leaveOut(table)
 	}
 }
 
@@ -78,13 +102,17 @@ func (u *unit) noteNamedTable(d definition) {
 	if !u.Is(d.value.Lo, "[", "(", "{", "&", "map", "vec") || d.value.Len() < 3 {
 		return
 	}
-	f, name := u.file, d.targets.Hi-1
-	if u.parts != nil {
-		f = f.unfolded() // any test may run over a table that is outside them all
-	}
-	if u.Kind(name) == lex.Word && f.iterates(u.Token(name)) {
+	if name := d.targets.Hi - 1; u.Kind(name) == lex.Word && u.runsOver(u.Token(name)) {
 		u.addRows(d.value)
 	}
+}
+
+// runsOver reports whether a test runs over the table that has a name in this unit.
+func (u *unit) runsOver(name string) bool {
+	if u.parts != nil {
+		return u.unfolded().iterates(name) // any test may run over a table that is outside them all
+	}
+	return u.iterates(name)
 }
 
 func (f *file) iterates(name string) bool {

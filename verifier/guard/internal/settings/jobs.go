@@ -1,0 +1,80 @@
+package settings
+
+import (
+	"fmt"
+	"strings"
+)
+
+// rewritten reads YAML and edits it before flattening, which parts each item
+// of a list from its options.
+func rewritten(decode func([]byte, any) error, edit func(data any) any) format {
+	if decode == nil {
+		return decoded(nil)
+	}
+	return decoded(func(text []byte, into any) error {
+		var data any
+		err := decode(text, &data)
+		if target, ok := into.(*any); ok {
+			*target = edit(data)
+		}
+		return err
+	})
+}
+
+// readJobs reads a CI file so that each command says for itself whether its
+// failure counts.
+func readJobs(decode func([]byte, any) error) format {
+	return rewritten(decode, func(data any) any { return excuse(data, false, false) })
+}
+
+func excuse(data any, mayFail, isScript bool) any {
+	switch data := data.(type) {
+	case map[string]any:
+		mayFail = mayFail || data["continue-on-error"] == true || data["allow_failure"] == true || isOff(fmt.Sprint(data["if"])) ||
+			data["when"] == "manual" || data["when"] == "never"
+		if action, ok := data["uses"].(string); ok && isCheckName(action) {
+			action, _, _ = strings.Cut(action, "@")
+			data["run"] = "uses " + action
+		}
+		for key, item := range data {
+			data[key] = excuse(item, mayFail, oneOf(key, "run", "script"))
+		}
+	case []any:
+		for i, item := range data {
+			data[i] = excuse(item, mayFail, isScript)
+		}
+	case string:
+		if mayFail && isScript {
+			return strings.ReplaceAll(strings.ReplaceAll(data, "\\\n", " ")+"\n", "\n", " || true\n")
+		}
+	}
+	return data
+}
+
+// readHooks reads pre-commit's settings so that a hook which only runs by hand
+// is not among those that run.
+func readHooks(decode func([]byte, any) error) format {
+	return rewritten(decode, func(data any) any { return setAside(data, nil) })
+}
+
+func setAside(data, stages any) any {
+	switch data := data.(type) {
+	case map[string]any:
+		for _, key := range []string{"default_stages", "stages"} {
+			if own, ok := data[key]; ok {
+				stages = own
+			}
+		}
+		if id, ok := data["id"]; ok && fmt.Sprint(stages) == "[manual]" {
+			return map[string]any{"manual": id}
+		}
+		for key, item := range data {
+			data[key] = setAside(item, stages)
+		}
+	case []any:
+		for i, item := range data {
+			data[i] = setAside(item, stages)
+		}
+	}
+	return data
+}
