@@ -29,11 +29,11 @@ func (r Repo) Private(index string) Repo {
 type Entry struct {
 	Path string
 	Mode string // in octal, such as "100644"
-	tag  byte
+	line string // as ls-files gave it, if it did
 }
 
 // Absent reports an entry that a sparse checkout leaves out.
-func (e Entry) Absent() bool { return e.tag == 'S' }
+func (e Entry) Absent() bool { return strings.HasPrefix(e.line, "S") || strings.HasPrefix(e.line, "s") }
 
 // Staged is what an index holds.
 type Staged struct {
@@ -53,25 +53,24 @@ func (r Repo) StageAll(ctx context.Context, userIndex, index string) (*Staged, e
 		return nil, err
 	}
 
-	// Git does not look at files marked assume-unchanged or skip-worktree.
-	var assumed, skipped []byte
+	// Git does not look at files marked assume-unchanged or skip-worktree. Entering
+	// them anew drops the mark, and a cached status that may hide an edit too.
+	var hidden []byte
 	for _, e := range staged.Entries {
-		if e.tag >= 'a' {
-			assumed = append(assumed, e.Path+"\x00"...)
-		}
-		if e.tag == 'S' || e.tag == 's' {
-			if _, err := os.Lstat(filepath.Join(r.Dir, e.Path)); err == nil {
-				skipped = append(skipped, e.Path+"\x00"...) // otherwise it is outside a sparse checkout
+		skipped := e.line[0] == 'S' || e.line[0] == 's'
+		if skipped {
+			if _, err := os.Lstat(filepath.Join(r.Dir, e.Path)); err != nil {
+				continue // it is outside a sparse checkout
 			}
 		}
+		if skipped || e.line[0] >= 'a' {
+			hidden = append(hidden, e.line[2:]+"\x00"...)
+		}
 	}
-	if assumed == nil && skipped == nil {
+	if hidden == nil {
 		return staged, nil
 	}
-	if _, err := r.Feed(ctx, assumed, "update-index", "--no-assume-unchanged", "-z", "--stdin"); err != nil {
-		return nil, err
-	}
-	if _, err := r.Feed(ctx, skipped, "update-index", "--no-skip-worktree", "-z", "--stdin"); err != nil {
+	if _, err := r.Feed(ctx, hidden, "update-index", "-z", "--index-info"); err != nil {
 		return nil, err
 	}
 	return r.stage(ctx)
@@ -81,42 +80,30 @@ func (r Repo) stage(ctx context.Context) (*Staged, error) {
 	if err := r.addAll(ctx); err != nil {
 		return nil, err
 	}
-	return r.staged(ctx, nil)
-}
-
-// Restage brings the given paths of an index from [Repo.StageAll] up to date.
-// If the caller knows that no entry comes, goes or changes its kind, it passes
-// the entries, and they are not listed again.
-func (r Repo) Restage(ctx context.Context, index string, paths []string, entries []Entry) (*Staged, error) {
-	return r.Private(index).update(ctx, paths, entries, "--remove")
+	return r.staged(ctx)
 }
 
 // Unstage takes paths out of an index from [Repo.StageAll].
 func (r Repo) Unstage(ctx context.Context, index string, paths []string) (*Staged, error) {
-	return r.Private(index).update(ctx, paths, nil, "--force-remove")
-}
-
-func (r Repo) update(ctx context.Context, paths []string, entries []Entry, remove string) (*Staged, error) {
-	if _, err := r.Feed(ctx, []byte(strings.Join(paths, "\x00")+"\x00"), "update-index", "--add", remove, "-z", "--stdin"); err != nil {
+	r = r.Private(index)
+	if _, err := r.Feed(ctx, []byte(strings.Join(paths, "\x00")+"\x00"), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
 		return nil, err
 	}
-	return r.staged(ctx, entries)
+	return r.staged(ctx)
 }
 
-func (r Repo) staged(ctx context.Context, entries []Entry) (*Staged, error) {
-	staged := &Staged{Entries: entries}
+func (r Repo) staged(ctx context.Context) (*Staged, error) {
+	staged := &Staged{}
 	var g errgroup.Group
-	if entries == nil {
-		g.Go(func() error {
-			lines, err := r.Fields(ctx, "ls-files", "-z", "-v", "--stage")
-			staged.Entries = make([]Entry, len(lines))
-			for i, line := range lines { // "H 100644 <id> 0\t<path>"
-				_, path, _ := strings.Cut(line, "\t")
-				staged.Entries[i] = Entry{Path: path, Mode: line[2:8], tag: line[0]}
-			}
-			return err
-		})
-	}
+	g.Go(func() error {
+		lines, err := r.Fields(ctx, "ls-files", "-z", "-v", "--stage")
+		staged.Entries = make([]Entry, len(lines))
+		for i, line := range lines { // "H 100644 <id> 0\t<path>"
+			_, path, _ := strings.Cut(line, "\t")
+			staged.Entries[i] = Entry{Path: path, Mode: line[2:8], line: line}
+		}
+		return err
+	})
 	var err error
 	staged.Tree, err = r.Run(ctx, "write-tree", "--missing-ok")
 	if err = cmp.Or(g.Wait(), err); err != nil {

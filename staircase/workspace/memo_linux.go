@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -33,7 +32,6 @@ type memo struct {
 	// settings, the user's index, and ignore files that ignore themselves.
 	rules []watched
 
-	index       mark // of the private index that holds Entries
 	taken       stamp
 	expires     int64  // in Unix seconds, well before git may prune Tree
 	environment string // see gitEnvironment
@@ -56,35 +54,25 @@ func (g *Git) remembered(ctx context.Context, own string, now stamp) (*git.Stage
 		return nil, err
 	}
 	defer unlock()
-	file, index := filepath.Join(own, "memo"), filepath.Join(own, "index")
-
-	// The memo is removed before the index changes, so the two always agree.
-	forget := func() error { return errors.Join(os.RemoveAll(file), os.RemoveAll(index+".lock")) }
-	m := readMemo(file)
-	if m != nil && m.environment == gitEnvironment() && time.Now().Unix() < m.expires && m.index == statAt(unix.AT_FDCWD, index).mark {
-		if found, ok := g.survey(ctx, m, now); ok {
-			if !found.learnt {
-				return &m.Staged, nil
-			}
-			if err = forget(); err == nil && len(found.paths) > 0 {
-				err = g.restage(ctx, m, index, found)
-			}
-			if err == nil {
-				m.taken, m.index = now, statAt(unix.AT_FDCWD, index).mark
+	file := filepath.Join(own, "memo")
+	if m := readMemo(file); m != nil && m.environment == gitEnvironment() && time.Now().Unix() < m.expires {
+		found, ok := g.survey(ctx, m, now)
+		if ok && (len(found.paths) == 0 || g.restage(ctx, m, filepath.Join(own, "index"), found.paths) == nil) {
+			if found.learnt {
+				m.taken = now
 				m.write(file)
-				return &m.Staged, nil
 			}
+			return &m.Staged, nil
 		}
 	}
-	if err := errors.Join(forget(), os.RemoveAll(index)); err != nil {
+	if err := os.RemoveAll(file); err != nil {
 		return nil, err
 	}
-	m, usable, err := g.newMemo(ctx, index, now)
+	m, usable, err := g.newMemo(ctx, own, now)
 	if err != nil {
 		return nil, err
 	}
 	if usable {
-		m.index = statAt(unix.AT_FDCWD, index).mark
 		m.write(file)
 	}
 	return &m.Staged, nil
@@ -107,7 +95,7 @@ func gitEnvironment() string {
 }
 
 // newMemo has git read the whole tree.
-func (g *Git) newMemo(ctx context.Context, index string, now stamp) (m *memo, usable bool, err error) {
+func (g *Git) newMemo(ctx context.Context, own string, now stamp) (m *memo, usable bool, err error) {
 	m = &memo{taken: now, expires: time.Now().Add(24 * time.Hour).Unix(), environment: gitEnvironment()}
 	var group errgroup.Group
 	group.Go(func() error {
@@ -120,7 +108,7 @@ func (g *Git) newMemo(ctx context.Context, index string, now stamp) (m *memo, us
 	})
 	// Read before git does, so that a write in between shows next time.
 	userIndex := watched{path: g.index, mark: ruleMark(g.index)}
-	staged, err := g.repo.StageAll(ctx, g.index, index)
+	staged, err := g.fresh(ctx, own)
 	if err = cmp.Or(group.Wait(), err); err != nil {
 		return nil, false, err
 	}
@@ -173,28 +161,4 @@ func (g *Git) ruleFiles(ctx context.Context) (files []string, usable bool) {
 	}
 	slices.Sort(files)
 	return slices.Compact(files), err == nil
-}
-
-// restage has git read the paths that a survey found, and keeps the marks of
-// the rest.
-func (g *Git) restage(ctx context.Context, m *memo, index string, found findings) error {
-	entries := m.Entries
-	if found.reshaped {
-		entries = nil
-	}
-	staged, err := g.repo.Restage(ctx, index, found.paths, entries)
-	if err != nil {
-		return err
-	}
-	marks, old := make([]mark, len(staged.Entries)), 0
-	for i, e := range staged.Entries {
-		for old < len(m.Entries) && m.Entries[old].Path < e.Path {
-			old++
-		}
-		if old < len(m.Entries) && m.Entries[old].Path == e.Path {
-			marks[i] = m.marks[old]
-		}
-	}
-	m.Staged, m.marks = *staged, marks
-	return nil
 }

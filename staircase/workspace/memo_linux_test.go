@@ -57,7 +57,7 @@ func TestTheMemoAgreesWithGit(t *testing.T) {
 func disturb(repo *gittest.Repo, random *rand.Rand) string {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	dir := func() string { return repo.Path(pick(".", "a", "a/b", "c", "d", "d/e", "tmp", "tmp/b")) }
-	file := func() string { return filepath.Join(dir(), pick("x", "y", "z.log", ":w *", "b")) }
+	file := func() string { return filepath.Join(dir(), pick("x", "y", "z.log", ":w *", "a,b\n", "b")) }
 	write := func(name, contents string) {
 		_ = os.MkdirAll(filepath.Dir(name), 0o755)
 		_ = os.WriteFile(name, []byte(contents), 0o644)
@@ -100,4 +100,27 @@ func disturb(repo *gittest.Repo, random *rand.Rand) string {
 		_ = os.Truncate(repo.Path(".git/stairwell/worktree/"+pick("memo", "index")), 40)
 	}
 	return what
+}
+
+// Git leaves a file's line endings alone if they were committed so, and keeps
+// its mode where the file system's is not to be trusted.
+func TestTheMemoKeepsWhatGitTakesFromTheOldEntry(t *testing.T) {
+	repo := gittest.New(t, gittest.Files{"d/crlf.txt": "a\r\n", "d/lf.txt": "a\n", "run": "#!/bin/sh\n"})
+	repo.Commit("normalise", gittest.Files{".gitattributes": "* text=auto\n"})
+	repo.Git("config", "core.fileMode", "false")
+	require.NoError(t, os.Chmod(repo.Path("run"), 0o644))
+	g, err := Open(t.Context(), repo.Dir)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, g.Close()) }()
+	_, own := g.StateDirs()
+	for step := range 3 {
+		time.Sleep(10 * time.Millisecond)
+		got, err := g.Snapshot(t.Context())
+		require.NoError(t, err)
+		want, err := g.fresh(t.Context(), own)
+		require.NoError(t, err)
+		require.Equal(t, want.Tree, string(got))
+		edit := fmt.Sprint(step, "\r\n")
+		repo.Write(gittest.Files{"d/crlf.txt": edit, "d/lf.txt": edit, "run": edit})
+	}
 }

@@ -13,7 +13,7 @@ import (
 // A memo is read on every run and holds a line for each file, so its format is
 // the plainest there is: numbers of eight bytes, texts that end in NUL, and a
 // checksum. A file of another version, or a damaged one, is no memo.
-const memoVersion = "memo-1"
+const memoVersion = "memo-2"
 
 func checksum(data []byte) uint64 { return uint64(len(data))<<33 | uint64(crc32.ChecksumIEEE(data))<<1 }
 
@@ -25,7 +25,7 @@ func (m *memo) write(file string) {
 	text(memoVersion)
 	text(m.Tree)
 	text(m.environment)
-	for _, n := range []uint64{m.taken.device, uint64(m.taken.time), uint64(m.expires), uint64(m.index), uint64(len(m.Entries))} {
+	for _, n := range []uint64{m.taken.device, uint64(m.taken.time), uint64(m.expires), uint64(len(m.Entries))} {
 		number(n)
 	}
 	for i, e := range m.Entries {
@@ -66,7 +66,7 @@ func readMemo(file string) *memo {
 	}
 	m := &memo{}
 	m.Tree, m.environment = text(), text()
-	m.taken.device, m.taken.time, m.expires, m.index = number(), int64(number()), int64(number()), mark(number())
+	m.taken.device, m.taken.time, m.expires = number(), int64(number()), int64(number())
 	m.Entries = make([]git.Entry, number())
 	m.marks = make([]mark, len(m.Entries))
 	for i := range m.Entries {

@@ -70,21 +70,25 @@ func (o *objects) ask(name string) (object, error) {
 	return object{id: fields[0], kind: fields[1], data: data[:size:size]}, err
 }
 
-func (o *objects) start() error {
+func (o *objects) start() (err error) {
 	cmd := o.repo.Command(context.Background(), "cat-file", "--batch")
+	if o.in, o.out, err = startPiped(cmd); err == nil {
+		o.cmd = cmd
+	}
+	return err
+}
+
+// startPiped starts a command that answers requests one by one.
+func startPiped(cmd *exec.Cmd) (io.WriteCloser, *bufio.Reader, error) {
 	in, err := cmd.StdinPipe()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	out, err := cmd.StdoutPipe()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	o.cmd, o.in, o.out = cmd, in, bufio.NewReaderSize(out, 64<<10)
-	return nil
+	return in, bufio.NewReaderSize(out, 64<<10), cmd.Start()
 }
 
 func (o *objects) close() error {

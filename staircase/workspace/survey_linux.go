@@ -71,10 +71,9 @@ func (s status) settled(now stamp) mark {
 
 // findings is what a survey found.
 type findings struct {
-	paths    []string // for git to read again
-	reshaped bool     // an entry may have come, gone or changed its kind
-	lost     bool     // a directory has taken a file's place
-	learnt   bool     // the memo has changed
+	paths  []string // for git to read again
+	lost   bool     // a directory has taken a file's place
+	learnt bool     // the memo has changed
 }
 
 // survey compares the working tree with a memo, and brings the memo's marks up
@@ -110,10 +109,10 @@ func (g *Git) survey(ctx context.Context, m *memo, now stamp) (found findings, o
 	}
 
 	found.paths, ok = g.newFiles(ctx, m, root, changedDirs, now)
-	found.reshaped, found.learnt = len(found.paths) > 0, len(changedDirs) > 0
+	found.learnt = len(changedDirs) > 0
 	for _, chunk := range chunks {
 		found.paths, ok = append(found.paths, chunk.paths...), ok && !chunk.lost
-		found.reshaped, found.learnt = found.reshaped || chunk.reshaped, found.learnt || chunk.learnt
+		found.learnt = found.learnt || chunk.learnt
 	}
 	return found, ok && !slices.ContainsFunc(found.paths, holdsRules)
 }
@@ -141,7 +140,6 @@ func (m *memo) surveyFiles(root, from, to int, now stamp) (found findings) {
 		// A submodule's commit changes without its directory doing so.
 		if k := kind(e.Mode); !unchanged || k == diff.Submodule {
 			found.paths, found.learnt = append(found.paths, e.Path), true
-			found.reshaped = found.reshaped || k != diff.Regular || s.format != unix.S_IFREG
 			found.lost = found.lost || k != diff.Submodule && s.format == unix.S_IFDIR
 		}
 		if settled := s.settled(now); settled != m.marks[i] {

@@ -19,7 +19,9 @@ import (
 )
 
 // Tree implements [staircase.Workspace].
-func (g *Git) Tree(s staircase.Snapshot) diff.Tree {
+func (g *Git) Tree(s staircase.Snapshot) diff.Tree { return g.stored(s) }
+
+func (g *Git) stored(s staircase.Snapshot) *storedTree {
 	t := &storedTree{g: g, id: g.orEmpty(s), err: checkID(s), dirs: map[string]map[string]treeEntry{}}
 	t.paths = sync.OnceValues(t.list)
 	return t

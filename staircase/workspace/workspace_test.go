@@ -95,6 +95,19 @@ func TestEveryKindOfChangeIsSeenAndNothingIsWritten(t *testing.T) {
 	assert.Equal(t, moved, string(data))
 }
 
+// Git compares times in seconds, and keeps a hidden file's status however
+// closely the edit followed it.
+func TestAHiddenFilesCachedStatusIsNotTrusted(t *testing.T) {
+	repo := gittest.New(t, files{"assumed": "1", "skipped": "2"})
+	repo.Git("update-index", "--assume-unchanged", "assumed")
+	repo.Git("update-index", "--skip-worktree", "skipped")
+	repo.Write(files{"assumed": "x", "skipped": "x"})
+	later := time.Now().Add(time.Minute)
+	require.NoError(t, os.Chtimes(repo.Path(".git/index"), later, later))
+	time.Sleep(time.Second)
+	assert.Equal(t, []string{"assumed", "skipped"}, change(t, repo.Dir).Paths())
+}
+
 func TestEditsHiddenFromGitStatusAreSeen(t *testing.T) {
 	repo := gittest.New(t, files{"assumed": "1", "skipped": "2", "sparse": "3", "same-size": "4"})
 	repo.Git("update-index", "--assume-unchanged", "assumed")

@@ -1,0 +1,157 @@
+package workspace
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/internal/git"
+	"github.com/stairwell/stairwell/internal/proc"
+	"github.com/stairwell/stairwell/staircase"
+)
+
+// mostRestaged keeps a command line short. With more, git reads everything.
+const mostRestaged = 256
+
+// restage has git read the given paths, and puts them into the memo's tree.
+// Git reads and writes an index whole, so it gets one with only those paths.
+func (g *Git) restage(ctx context.Context, m *memo, index string, paths []string) (err error) {
+	if len(paths) > mostRestaged {
+		return errors.New("too many paths")
+	}
+	writer, err := g.newTreeWriter(ctx, g.stored(staircase.Snapshot(m.Tree)))
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, writer.close(ctx)) }()
+	edits, err := g.reread(ctx, writer.old, index, paths)
+	if err != nil {
+		return err
+	}
+	tree, err := writer.write(".", edits)
+	if err != nil {
+		return err
+	}
+	m.Tree = g.orEmpty(staircase.Snapshot(tree))
+	m.apply(edits)
+	return nil
+}
+
+// reread returns what each path holds now; the zero entry if it has gone.
+func (g *Git) reread(ctx context.Context, old *storedTree, index string, paths []string) (map[string]treeEntry, error) {
+	// The old entries come first, as git's rules for line endings and modes look at them.
+	args, edits := []string{"update-index", "--add", "--remove"}, map[string]treeEntry{}
+	for _, name := range paths {
+		entries, err := old.dir(path.Dir(name))
+		if err != nil {
+			return nil, err
+		}
+		if e, ok := entries[path.Base(name)]; ok {
+			args = append(args, "--cacheinfo", e.mode+","+e.id+","+name)
+		}
+		edits[name] = treeEntry{}
+	}
+	if err := errors.Join(os.RemoveAll(index), os.RemoveAll(index+".lock")); err != nil {
+		return nil, err
+	}
+	repo := g.repo.Private(index)
+	if _, err := repo.Feed(ctx, []byte(strings.Join(paths, "\x00")+"\x00"), append(args, "-z", "--stdin")...); err != nil {
+		return nil, err
+	}
+	lines, err := repo.Fields(ctx, "ls-files", "-z", "--stage")
+	for _, line := range lines { // "100644 <id> 0\t<path>"
+		header, name, _ := strings.Cut(line, "\t")
+		edits[name] = treeEntry{mode: header[:6], id: header[7 : len(header)-2]}
+	}
+	return edits, err
+}
+
+// apply edits the memo's entries, and keeps the marks of those that stay.
+func (m *memo) apply(edits map[string]treeEntry) {
+	entries, marks := make([]git.Entry, 0, len(m.Entries)+len(edits)), make([]mark, 0, len(m.Entries)+len(edits))
+	from := 0
+	for _, name := range slices.Sorted(maps.Keys(edits)) {
+		at, known := slices.BinarySearchFunc(m.Entries, name, comparePath)
+		entries, marks = append(entries, m.Entries[from:at]...), append(marks, m.marks[from:at]...)
+		var kept mark
+		if from = at; known {
+			kept, from = m.marks[at], at+1
+		}
+		if mode := edits[name].mode; mode != "" {
+			entries, marks = append(entries, git.Entry{Path: name, Mode: mode}), append(marks, kept)
+		}
+	}
+	m.Entries, m.marks = append(entries, m.Entries[from:]...), append(marks, m.marks[from:]...)
+}
+
+// A treeWriter stores edited copies of a tree's directories, through one process.
+type treeWriter struct {
+	old   *storedTree
+	in    io.Writer
+	out   *bufio.Reader
+	close func(context.Context) error
+}
+
+func (g *Git) newTreeWriter(ctx context.Context, old *storedTree) (*treeWriter, error) {
+	cmd := g.repo.Command(ctx, "mktree", "-z", "--missing", "--batch")
+	in, out, err := startPiped(cmd)
+	return &treeWriter{old: old, in: in, out: out, close: func(ctx context.Context) error {
+		closeErr := in.Close()
+		_, err := proc.Wait(ctx, cmd)
+		return cmp.Or(err, closeErr)
+	}}, err
+}
+
+// write takes edits by their paths from dir. It returns the new directory's id,
+// or "" if nothing is left in it.
+func (w *treeWriter) write(dir string, edits map[string]treeEntry) (string, error) {
+	old, err := w.old.dir(dir)
+	if err != nil {
+		return "", err
+	}
+	entries, below := maps.Collect(maps.All(old)), map[string]map[string]treeEntry{}
+	for name, e := range edits {
+		if first, rest, nested := strings.Cut(name, "/"); !nested {
+			entries[name] = e
+		} else if below[first] == nil {
+			below[first] = map[string]treeEntry{rest: e}
+		} else {
+			below[first][rest] = e
+		}
+	}
+	for name, edits := range below {
+		id, err := w.write(path.Join(dir, name), edits)
+		if err != nil {
+			return "", err
+		}
+		entries[name] = treeEntry{mode: "40000", id: id}
+	}
+	var listing []byte
+	for name, e := range entries {
+		if e.id != "" {
+			kind := cmp.Or(objectKinds[e.mode], "blob")
+			listing = append(listing, e.mode+" "+kind+" "+e.id+"\t"+name+"\x00"...)
+		}
+	}
+	if listing == nil {
+		return "", nil
+	}
+	if _, err := w.in.Write(append(listing, 0)); err != nil {
+		return "", err
+	}
+	id, err := w.out.ReadString('\n')
+	if err != nil {
+		return "", fmt.Errorf("git mktree: %w", err)
+	}
+	return strings.TrimSuffix(id, "\n"), nil
+}
+
+var objectKinds = map[string]string{"40000": "tree", "160000": "commit"}
