@@ -3,7 +3,8 @@ package lane
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"slices"
 
 	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/ladder"
@@ -28,7 +29,8 @@ func (s *step) head(ctx context.Context) (string, error) {
 	if err == nil && s.Remote != "" {
 		head, err = s.pull(ctx, head)
 	}
-	if err != nil || s.Adopted == "" || s.Adopted == branchOf(s.Lane) {
+	// A dispatch starts again from the target, so it has no more to follow.
+	if err != nil || s.Adopted == "" || s.Adopted == branchOf(s.Lane) || s.Fresh && head != "" {
 		return head, err
 	}
 	return s.follow(ctx, head)
@@ -65,7 +67,7 @@ func (s *step) follow(ctx context.Context, head string) (string, error) {
 	case next == seen:
 		return head, nil
 	default:
-		if next, err = s.join(ctx, head, tip); err != nil {
+		if next, err = s.join(ctx, head, seen, tip); err != nil {
 			return "", err
 		}
 	}
@@ -78,16 +80,30 @@ func (s *step) follow(ctx context.Context, head string) (string, error) {
 	return next, s.set(ctx, adoptedRef(s.Lane), tip)
 }
 
-// join merges the adopted branch into a lane that has commits of its own.
-func (s *step) join(ctx context.Context, head, tip string) (string, error) {
-	if has, err := s.Repo.contains(ctx, head, tip); err != nil || has {
-		return head, err
+// join merges the adopted branch, which has gone from seen to tip, into a lane
+// that has commits of its own. Its owner's word outranks those: they are set
+// aside if they conflict with it, or would bring back commits that it has lost.
+func (s *step) join(ctx context.Context, head, seen, tip string) (string, error) {
+	if has, err := s.Repo.contains(ctx, tip, head); err != nil || has {
+		return tip, err
 	}
-	tree, err := s.Repo.mergeTree(ctx, head, tip)
+	grown, err := s.Repo.contains(ctx, tip, seen)
 	if err != nil {
-		return "", fmt.Errorf("%s and %s have both changed; merge the first into the second: %w", s.Adopted, branchOf(s.Lane), err)
+		return "", err
 	}
-	return s.Repo.commitTree(ctx, tree, "Merge "+s.Adopted+"\n", nil, head, tip)
+	if grown {
+		if has, err := s.Repo.contains(ctx, head, tip); err != nil || has {
+			return head, err
+		}
+		tree, err := s.Repo.mergeTree(ctx, head, tip)
+		if err == nil {
+			return s.Repo.commitTree(ctx, tree, "Merge "+s.Adopted+"\n", nil, head, tip)
+		}
+		if _, conflict := errors.AsType[*conflictError](err); !conflict {
+			return "", err
+		}
+	}
+	return tip, s.keep(ctx, head)
 }
 
 // move points the lane's branch at a commit, and its worktree with it.
@@ -95,7 +111,7 @@ func (s *step) move(ctx context.Context, from, to string) (err error) {
 	switch {
 	case from == to:
 	case s.tree.ready() && from != "":
-		_, err = s.tree.run(ctx, "reset", "--quiet", "--keep", to)
+		err = s.tree.reset(ctx, "--keep", to)
 	case from == "":
 		err = s.Repo.setRef(ctx, laneRef(s.Lane), to)
 	default:
@@ -136,7 +152,7 @@ func (s *step) dirty(ctx context.Context) (ladder.Event, error) {
 	}
 	for _, ref := range []string{laneRef(s.Lane), heads + s.Adopted} {
 		if dir := checkouts[ref]; dir != "" && !sameDir(dir, s.tree.dir) {
-			if e, err := s.dirtyDir(ctx, dir); err != nil || e.Kind != "" {
+			if e, err := s.dirtyDir(ctx, dir, nil); err != nil || e.Kind != "" {
 				return e, err
 			}
 		}
@@ -148,11 +164,20 @@ func (s *step) dirtyWorktree(ctx context.Context) (ladder.Event, error) {
 	if ref, _ := s.tree.run(ctx, "symbolic-ref", "--quiet", "HEAD"); ref != laneRef(s.Lane) && ctx.Err() == nil { // detached is an error
 		return failure(ladder.CauseDirty, s.tree.dir+" is not on the branch "+branchOf(s.Lane)), nil
 	}
-	return s.dirtyDir(ctx, s.tree.dir)
+	_, byproducts, err := s.tree.sortUntracked(ctx)
+	if err != nil {
+		return ladder.Event{}, err
+	}
+	return s.dirtyDir(ctx, s.tree.dir, byproducts)
 }
 
-func (s *step) dirtyDir(ctx context.Context, dir string) (ladder.Event, error) {
+func (s *step) dirtyDir(ctx context.Context, dir string, except []string) (ladder.Event, error) {
 	files, err := s.Repo.uncommitted(ctx, dir)
+	slices.Sort(except)
+	files = slices.DeleteFunc(files, func(file string) bool {
+		_, found := slices.BinarySearch(except, file)
+		return found
+	})
 	if err != nil || len(files) == 0 {
 		return ladder.Event{}, err
 	}

@@ -72,7 +72,26 @@ func (f *Fleet) Card(ctx context.Context, name string) (Card, error) {
 	if err != nil {
 		return Card{}, err
 	}
-	return f.card(l), nil
+	c := f.card(l)
+	f.noteOrphan(ctx, l, &c.Status)
+	return c, nil
+}
+
+// noteOrphan corrects the status of a lane whose driver died during a step,
+// which would otherwise look busy until its deadline.
+func (f *Fleet) noteOrphan(ctx context.Context, l Lane, s *Status) {
+	at := l.recorded()
+	if !at.Started || s.State != at.State {
+		return
+	}
+	unlock, _ := f.tryLane(l.Name) // an error leaves the status as it was recorded
+	if unlock == nil {
+		return
+	}
+	defer unlock()
+	if now, err := f.Lane(ctx, l.Name); err == nil && now.recorded().Seq == at.Seq { // or the step has just ended
+		s.Owner, s.Next = ladder.Driver, "checks lane run; the driver of the "+string(at.Action)+" step has stopped"
+	}
 }
 
 func (f *Fleet) card(l Lane) Card {
@@ -105,6 +124,7 @@ func (f *Fleet) Status(ctx context.Context) ([]Status, error) {
 				return nil, err
 			}
 			all[i] = l.Status(now)
+			f.noteOrphan(ctx, l, &all[i])
 		}
 		all[i].Worktree = worktrees[entry.Name]
 	}

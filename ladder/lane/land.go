@@ -93,16 +93,28 @@ func (s *step) seen(ctx context.Context, receipt Receipt) (bool, error) {
 	if has, err := s.Repo.contains(ctx, target, s.Verdict.Candidate); err != nil || has || receipt.Result != Landed {
 		return has, err
 	}
-	merged := target
 	if receipt.Commit != "" {
-		if merged, err = s.Repo.resolve(ctx, receipt.Commit); err != nil || merged == "" {
+		merged, err := s.Repo.resolve(ctx, receipt.Commit)
+		if err != nil || merged == "" {
 			return false, err
 		}
 		if has, err := s.Repo.contains(ctx, target, merged); err != nil || !has {
 			return false, err
 		}
+		return s.hasChange(ctx, merged)
 	}
-	// A commit has the candidate's change if merging that in adds nothing.
+	// The same lines may have been edited again since the merge.
+	recent, err := s.Repo.log(ctx, "--first-parent", "--max-count=200", s.Verdict.Base+".."+target)
+	for _, c := range recent {
+		if has, err := s.hasChange(ctx, c.id); err != nil || has {
+			return has, err
+		}
+	}
+	return false, err
+}
+
+// hasChange reports whether merging the candidate into a commit adds nothing.
+func (s *step) hasChange(ctx context.Context, merged string) (bool, error) {
 	tree, err := s.Repo.mergeTree(ctx, merged, s.Verdict.Candidate)
 	if _, conflict := errors.AsType[*conflictError](err); conflict {
 		return false, nil

@@ -329,6 +329,7 @@ func TestALanderCommandIsNotTakenAtItsWord(t *testing.T) {
 		`echo "{\"result\":\"landed\",\"commit\":\"$CHECKS_CANDIDATE\"}"`:                                           ladder.CauseRejected,
 		`echo '{"result":"done"}'`: ladder.CauseError,
 		`exit 1`:                   ladder.CauseError,
+		`git merge -q --squash "$CHECKS_CANDIDATE"; git commit -qm squashed; echo later >a.txt; git commit -qam later; echo '{"result":"landed"}'`: "",
 		`git merge -q --ff-only "$CHECKS_CANDIDATE"; exit 1`:                                             "",
 		`git merge -q --squash "$CHECKS_CANDIDATE"; git commit -qm squashed; echo '{"result":"landed"}'`: "",
 	} {

@@ -142,6 +142,8 @@ func (l Lane) tries() []Try {
 		if n := len(tries); n > 0 && tries[n-1].Result == running {
 			t := &tries[n-1]
 			t.Result, t.Detail, t.Seconds, t.CostUSD, t.Kept = result, detail, e.At.Sub(t.At).Seconds(), e.CostUSD, e.Kept
+		} else if n > 0 && tries[n-1].Kept == "" {
+			tries[n-1].Kept = e.Kept // while the lane waited
 		}
 	}
 	for _, e := range l.History {

@@ -14,14 +14,15 @@ import (
 // Project generators make such repositories, and so a lane could land a link to
 // work that exists only in its worktree.
 
+const linkMode = "160000"
+
 // links returns the nested repositories that a candidate adds or moves.
 func (r *Repo) links(ctx context.Context, base, candidate string) (added, moved []string, err error) {
-	const mode = "160000"
 	fields, err := r.git.Fields(ctx, "diff-tree", "-r", "-z", "--ignore-submodules=none", "--merge-base", base, candidate)
 	for ; len(fields) >= 2; fields = fields[2:] {
 		switch modes := strings.Fields(fields[0]); {
-		case modes[1] != mode:
-		case modes[0] == ":"+mode:
+		case modes[1] != linkMode:
+		case modes[0] == ":"+linkMode:
 			moved = append(moved, fields[1])
 		default:
 			added = append(added, fields[1])

@@ -280,11 +280,11 @@ func (d *driver) launch(ctx context.Context, t *task) error {
 }
 
 // tryLane takes a lane's lock. Whoever gets it knows that no step is running.
-func (d *driver) tryLane(name string) (unlock func(), err error) {
-	return state.TryLock(d.laneLock(name))
+func (f *Fleet) tryLane(name string) (unlock func(), err error) {
+	return state.TryLock(f.laneLock(name))
 }
 
-func (d *driver) laneLock(name string) string { return d.Repo.path("locks", "lane-"+name) }
+func (f *Fleet) laneLock(name string) string { return f.Repo.path("locks", "lane-"+name) }
 
 func (d *driver) finished(t *task) error {
 	if t.lane.running = false; !t.tends {

@@ -46,20 +46,31 @@ func (s *step) work(ctx context.Context) (ladder.Event, error) {
 	if s.Fresh && s.kept != "" {
 		feedback = paragraphs(feedback, "The earlier work is kept at "+s.kept+"; read it with `git diff HEAD..."+s.kept+"`.")
 	}
-	if err := s.furnish(ctx, site.target); err != nil {
+	made := &tally{tree: s.tree}
+	if err := s.furnish(ctx, site.target, made); err != nil {
 		// Conflict markers break a setup, and a steer may be meant to mend one.
 		if ctx.Err() != nil || len(site.conflicts) == 0 && s.Action != ladder.Steer {
-			return s.abandon(ctx, site, err)
+			return s.abandon(ctx, site, s.outcome(ctx, Result{Cause: ladder.CauseSetup, Detail: err.Error()}, nil))
 		}
 		feedback = paragraphs(feedback, "The working tree could not be set up: "+err.Error())
 	}
-	result, failed := s.employ(ctx, worker, site, feedback)
+	result, failed := s.employ(ctx, worker, site, feedback, made)
 	e := s.outcome(ctx, result, failed)
 	ctx, cancel := finishing(ctx)
 	defer cancel()
+	if made.checked && !made.turned && e.Kind == ladder.EventFailed {
+		made.takeAll(ctx)
+		return s.abandon(ctx, site, e)
+	}
+	if made.turned {
+		made.afterChecks()
+	}
+	if made.err != nil {
+		s.say("files that the setup or the checks made may be committed with the work: %v", made.err)
+	}
 	if err := s.collect(ctx, site, &e); err != nil {
 		e.Kind, e.Cause = ladder.EventFailed, ladder.CauseError
-		e.Text = fmt.Sprintf("cannot commit the work, which is still in %s: %v", s.tree.dir, err)
+		e.Text = fmt.Sprintf("cannot commit the work, which is still in %s for you to commit: %v", s.tree.dir, err)
 	}
 	return e, nil
 }
@@ -72,6 +83,11 @@ func (s *step) prepare(ctx context.Context) (site site, err error) {
 	}
 	if err := s.salvage(ctx); err != nil {
 		return site, err
+	}
+	if s.tree.ready() {
+		if err := s.tree.clearByproducts(ctx); err != nil {
+			return site, err
+		}
 	}
 	if site.before, err = s.head(ctx); err != nil {
 		return site, err
@@ -97,7 +113,7 @@ func (s *step) prepare(ctx context.Context) (site site, err error) {
 }
 
 // furnish gives the worktree what the target's rules copy and set up.
-func (s *step) furnish(ctx context.Context, target string) error {
+func (s *step) furnish(ctx context.Context, target string, made *tally) error {
 	ws, err := workspace.Open(ctx, s.Repo.dir)
 	if err != nil {
 		return err
@@ -107,27 +123,26 @@ func (s *step) furnish(ctx context.Context, target string) error {
 	if err != nil {
 		return err
 	}
+	made.copy = rules.Staircase.Copy
+	if err := s.tree.disown(made.copy, nil); err != nil { // first, so that no crash can have a private file committed
+		return err
+	}
+	defer made.takeAll(context.WithoutCancel(ctx))
 	return rules.Staircase.Furnish(ctx, ws, s.tree.dir)
 }
 
 func closeWorkspace(ws *workspace.Git) { _ = ws.Close() } // it has only read
 
-// abandon ends a step whose worker never ran.
-func (s *step) abandon(ctx context.Context, site site, why error) (ladder.Event, error) {
-	e := failure(ladder.CauseSetup, why.Error())
-	if ctx.Err() != nil {
-		e = s.Failure(context.Cause(ctx))
-	}
+// abandon ends a step whose agent never ran. What the setup or the checks have
+// changed is dropped, or it would be taken for the task's finished work.
+func (s *step) abandon(ctx context.Context, site site, e ladder.Event) (ladder.Event, error) {
 	e.Base = site.target
 	ctx, cancel := finishing(ctx)
 	defer cancel()
-	if _, err := s.tree.run(ctx, "reset", "--quiet", "--hard", site.before); err != nil {
-		return e, err
-	}
-	return e, nil
+	return e, s.tree.reset(ctx, "--hard", site.before)
 }
 
-func (s *step) employ(ctx context.Context, worker Worker, site site, feedback string) (result Result, err error) {
+func (s *step) employ(ctx context.Context, worker Worker, site site, feedback string, made *tally) (result Result, err error) {
 	ws, err := workspace.Open(ctx, s.tree.dir)
 	if err != nil {
 		return Result{Cause: ladder.CauseError, Detail: err.Error()}, nil
@@ -142,8 +157,9 @@ func (s *step) employ(ctx context.Context, worker Worker, site site, feedback st
 	}
 	if s.Fresh {
 		job.Loop = &loop.Loop{
-			Workspace: ws, Load: s.Load, Progress: s.looped,
-			Options: staircase.Options{Base: site.target, Slots: s.Slots, Progress: s.climbed},
+			Workspace: ws, Load: s.Load, Progress: func(e loop.Event) { s.looped(context.WithoutCancel(ctx), e, made) },
+			// Without Attribute, the agent is blamed for a bare exit status that the target has too.
+			Options: staircase.Options{Base: site.target, Attribute: true, Slots: s.Slots, Progress: s.climbed},
 		}
 	}
 	if panicked := panics.Try(func() { result, err = worker.Work(ctx, job) }); panicked != nil {
@@ -152,10 +168,17 @@ func (s *step) employ(ctx context.Context, worker Worker, site site, feedback st
 	return result, err
 }
 
-func (s *step) looped(e loop.Event) {
-	if e.Kind == loop.AttemptEnded {
+func (s *step) looped(ctx context.Context, e loop.Event, made *tally) {
+	switch {
+	case e.Kind == loop.RungZero:
+		made.checked = true
+	case e.Kind == loop.TurnStarted:
+		made.beforeTurn(ctx)
+	case e.Kind == loop.TurnEnded:
+		made.afterTurn(ctx)
+	case e.Kind == loop.AttemptEnded:
 		s.say("attempt %d: %s", e.Attempt, e.Detail)
-	} else if e.Detail != "" {
+	case e.Detail != "":
 		s.say("%s", e.Detail)
 	}
 }
@@ -262,10 +285,10 @@ func (s *step) commitMessage() string {
 		return fmt.Sprintf("%s%s (%s)\n", recoverySubject, s.Lane, s.Action)
 	}
 	task := strings.TrimSpace(text.Plain(s.Task))
-	first, _, _ := strings.Cut(task, "\n")
+	first, rest, _ := strings.Cut(task, "\n")
 	subject := cmp.Or(text.Head(text.Line(first), 72), "Work on lane "+s.Lane)
-	if subject == task {
-		task = ""
+	if subject == strings.TrimSpace(first) {
+		task = rest
 	}
 	return paragraphs(subject, text.Head(task, 4*maxDetail), "Lane: "+s.Lane)
 }

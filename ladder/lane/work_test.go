@@ -3,6 +3,7 @@ package lane_test
 import (
 	"context"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/stairwell/stairwell/internal/gittest"
 	"github.com/stairwell/stairwell/ladder"
 	"github.com/stairwell/stairwell/ladder/lane"
+	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/loop"
 )
 
@@ -162,4 +164,50 @@ func TestAWorkerThatUnlinksItsWorktree(t *testing.T) {
 	aside, err := filepath.Glob(filepath.Join(filepath.Dir(p.turns[0].Dir), ".a-*", "a", "work.txt"))
 	require.NoError(t, err)
 	assert.Len(t, aside, 1)
+}
+
+func TestAWorkerIsNotBlamedForAnExitStatusThatTheTargetHasToo(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"old.txt": "BROKEN\n"})
+	p.stairs.Rungs = append(p.stairs.Rungs[:1], staircase.NewRung(2, 0, staircase.Check{ID: "test", Verifier: shell("! grep -x BROKEN old.txt")}))
+	p.options.Orchestrator = lane.Auto{}
+	p.writes(map[loop.TurnKind]files{loop.TurnStart: {"a.txt": "good\n"}})
+	p.add("a")
+	p.run()
+	p.want("a", ladder.AwaitingHuman, ladder.CauseRedTarget)
+
+	p.Commit("mend", files{"old.txt": "good\n"})
+	p.run()
+	assert.Equal(t, "base, mend, Do a", p.subjects())
+	assert.Equal(t, "start", p.kinds())
+}
+
+func TestACommitSaysItsTaskOnce(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil)
+	p.writes(map[loop.TurnKind]files{loop.TurnStart: {"a.txt": "good\n"}})
+	require.NoError(t, p.Add(t.Context(), lane.Spec{Name: "a", Task: "Añade a\r\n\r\nIn full."}))
+	p.run()
+	assert.Equal(t, "Añade a\n\nIn full.\n\nLane: a", strings.TrimSpace(p.Git("log", "-1", "--format=%B")))
+}
+
+func TestStatusTellsAWorkerThatRunsFromOneWhoseDriverDied(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil)
+	var running lane.Card
+	p.agent(func(ctx context.Context, _ loop.Turn, _ *gittest.Repo) (err error) {
+		running, err = p.Card(ctx, "live")
+		return err
+	})
+	p.add("live")
+	p.run()
+	assert.Equal(t, ladder.Worker, running.Owner)
+
+	p.add("dead")
+	require.NoError(t, p.Record(t.Context(), "dead", ladder.Event{Kind: ladder.EventStarted, Action: ladder.Dispatch}))
+	all, err := p.Status(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, ladder.Driver, all[1].Owner)
+	assert.Equal(t, "checks lane run; the driver of the dispatch step has stopped", all[1].Next)
+	assert.Equal(t, all[1], p.card("dead").Status)
 }

@@ -73,11 +73,11 @@ func runLoop(ctx context.Context, agent loop.Agent, j Job) (Result, error) {
 		r.Cause, r.Detail = ladder.CauseError, err.Error()
 	case out.Outcome == loop.Accepted || out.Outcome == loop.Review:
 	case out.Reason == stop.BrokenBase:
-		r.Cause = ladder.CauseRedTarget
+		r.Cause, r.Detail = ladder.CauseRedTarget, out.Detail
 	case out.Reason == stop.Unverified:
-		r.Cause = ladder.CauseUnverified
+		r.Cause, r.Detail = ladder.CauseUnverified, out.Detail
 	case out.Reason == stop.AgentError:
-		r.Cause = ladder.CauseAgentError
+		r.Cause, r.Detail = ladder.CauseAgentError, out.Detail
 	default:
 		r.Cause = ladder.CauseStopped
 	}

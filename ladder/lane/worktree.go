@@ -51,6 +51,16 @@ func (w worktree) run(ctx context.Context, args ...string) (string, error) {
 	return w.repo.in(w.dir).Run(ctx, args...)
 }
 
+func (w worktree) path(file string) string { return filepath.Join(w.dir, filepath.FromSlash(file)) }
+
+// reset is git reset, with the submodules brought along.
+func (w worktree) reset(ctx context.Context, mode, commit string) error {
+	if _, err := w.run(ctx, "reset", "--quiet", mode, commit, "--"); err != nil {
+		return err
+	}
+	return w.repo.fillSubmodules(ctx, w.repo.dir, w.dir)
+}
+
 // ensure checks the lane's branch out in the worktree, if it is not there.
 func (w worktree) ensure(ctx context.Context) error {
 	if w.ready() {
@@ -67,11 +77,13 @@ func (w worktree) ensure(ctx context.Context) error {
 	}
 	err := w.repo.exclusively(ctx, func() error {
 		// Forced twice, it takes over the entry of a worktree that has vanished.
-		_, err := w.repo.git.Run(ctx, "worktree", "add", "--quiet", "--force", "--force", "--no-checkout", w.dir, branchOf(w.name))
+		// It is never sparse, since the candidate is verified whole.
+		_, err := w.repo.git.Run(ctx, "-c", "core.sparseCheckout=false",
+			"worktree", "add", "--quiet", "--force", "--force", "--no-checkout", w.dir, branchOf(w.name))
 		return err
 	})
 	if err == nil {
-		_, err = w.run(ctx, "reset", "--quiet", "--hard")
+		err = w.reset(ctx, "--hard", "HEAD")
 	}
 	if err != nil {
 		return err
@@ -118,7 +130,8 @@ func sameDir(a, b string) bool {
 }
 
 func (w worktree) remove(ctx context.Context) error {
-	if !exists(w.dir) && !exists(w.marker()) {
+	// Git lists a worktree that was deleted by hand until it is told.
+	if !exists(w.dir) && !exists(w.marker()) && !exists(filepath.Join(w.repo.common, "worktrees", w.name)) {
 		return nil
 	}
 	if err := state.WriteFile(w.marker(), nil); err != nil {
@@ -147,16 +160,23 @@ func (r *Repo) checkouts(ctx context.Context) (map[string]string, error) {
 		switch key, value, _ := strings.Cut(field, " "); {
 		case key == "worktree":
 			dir = filepath.Clean(value)
-		case key == "branch" && exists(dir):
+		case key == "branch" && exists(dir) && !r.strayed(dir):
 			dirs[value] = dir
 		}
 	}
 	return dirs, err
 }
 
+// strayed reports whether dir is a lane's worktree from before the repository
+// was moved or copied. Git still lists it, but it does not lead back here.
+func (r *Repo) strayed(dir string) bool {
+	return sameDir(filepath.Dir(filepath.Dir(dir)), filepath.Dir(r.home)) &&
+		!sameDir(filepath.Dir(worktree{dir: dir}.admin()), filepath.Join(r.common, "worktrees"))
+}
+
 // uncommitted lists the files in a working tree that differ from its commit.
 func (r *Repo) uncommitted(ctx context.Context, dir string) ([]string, error) {
-	entries, err := r.in(dir).Fields(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
+	entries, err := r.in(dir).Fields(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
 	for i, entry := range entries {
 		entries[i] = entry[len("XY "):]
 	}
@@ -170,8 +190,8 @@ func (w worktree) merging() bool { return exists(filepath.Join(w.admin(), "MERGE
 func (w worktree) merge(ctx context.Context, target string) (map[string]string, error) {
 	_, failed := w.run(ctx, "-c", "rerere.enabled=false", "merge", "--quiet", "--ff", "--commit", "--no-squash",
 		"--no-edit", "--no-autostash", "--no-verify-signatures", "-m", "Merge the target", target)
-	if failed == nil {
-		return nil, nil
+	if err := w.repo.fillSubmodules(ctx, w.repo.dir, w.dir); err != nil || failed == nil {
+		return nil, err
 	}
 	files, err := w.unmerged(ctx)
 	if len(files) == 0 {
@@ -190,7 +210,7 @@ func (w worktree) unmerged(ctx context.Context) ([]string, error) {
 
 // read returns a file's contents, or else what is at its path.
 func (w worktree) read(file string) string {
-	path := filepath.Join(w.dir, filepath.FromSlash(file))
+	path := w.path(file)
 	if link, err := os.Readlink(path); err == nil {
 		return link
 	}
@@ -223,14 +243,14 @@ func (w worktree) unresolved(ctx context.Context, conflicts map[string]string) (
 	return left, err
 }
 
-// snapshot stages everything in the worktree, and returns a commit of it. It
+// snapshot stages the work in the worktree, and returns a commit of it. It
 // moves no branch, as the worker may have checked out someone else's.
 func (w worktree) snapshot(ctx context.Context, message string) (string, error) {
 	clearLock(filepath.Join(w.admin(), "index.lock"))
-	g := w.repo.in(w.dir)
-	if _, err := g.Run(ctx, "add", "--all"); err != nil {
+	if err := w.stage(ctx); err != nil {
 		return "", err
 	}
+	g := w.repo.in(w.dir)
 	tree, err := g.Run(ctx, "write-tree")
 	if err != nil {
 		return "", err
@@ -260,13 +280,13 @@ func (w worktree) settle(ctx context.Context, commit string, reset bool) error {
 	if exists(filepath.Join(w.admin(), "rebase-merge")) || exists(filepath.Join(w.admin(), "rebase-apply")) {
 		commands = append(commands, []string{"rebase", "--quit"})
 	}
-	if reset || w.merging() {
-		commands = append(commands, []string{"reset", "--quiet", "--hard"})
-	}
 	for _, args := range commands {
 		if _, err := w.run(ctx, args...); err != nil {
 			return err
 		}
+	}
+	if reset || w.merging() {
+		return w.reset(ctx, "--hard", "HEAD")
 	}
 	return nil
 }

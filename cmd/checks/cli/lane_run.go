@@ -71,7 +71,7 @@ func (a *app) laneRunCommand() *cobra.Command {
 
 func (a *app) runLanes(ctx context.Context, fleet Fleet, repo *lane.Repo, f *laneFlags) error {
 	o := f.commands(repo.Dir())
-	o.Progress = a.laneProgress
+	o.Progress = func(p lane.Progress) { a.laneProgress(p, o.AutoApprove) }
 	if err := a.laneRules(ctx, repo, &o); err != nil {
 		return err
 	}
@@ -150,7 +150,7 @@ func (a *app) laneRules(ctx context.Context, repo *lane.Repo, o *lane.Options) e
 	return nil
 }
 
-func (a *app) laneProgress(p lane.Progress) {
+func (a *app) laneProgress(p lane.Progress, autoApprove bool) {
 	var line string
 	switch {
 	case p.Err != nil:
@@ -163,6 +163,8 @@ func (a *app) laneProgress(p lane.Progress) {
 		line = p.Lane + ": card delivered"
 	case p.Event.Kind == ladder.EventAssigned || p.Event.Kind == ladder.EventWaited:
 		return
+	case autoApprove && p.Event.Kind == ladder.EventVerified && !p.Event.Review:
+		return // nobody has to approve it
 	case p.Status.State.Waiting() || p.Status.State.Ended():
 		line = laneNews(p.Status)
 	case p.Event.Kind == ladder.EventFailed:

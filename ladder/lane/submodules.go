@@ -1,0 +1,57 @@
+package lane
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// fillSubmodules checks out in dir, at the commits that its index names, the
+// submodules that the user's tree has checked out. The checks would fail without
+// them, and one left at an old commit would undo the target's update of it.
+func (r *Repo) fillSubmodules(ctx context.Context, user, dir string) error {
+	if !exists(filepath.Join(dir, ".gitmodules")) {
+		return nil
+	}
+	entries, err := r.in(dir).Fields(ctx, "ls-files", "-z", "--stage")
+	for _, entry := range entries { // "MODE ID STAGE\tPATH"
+		header, path, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(header)
+		if fields[0] != linkMode || fields[2] != "0" || !exists(filepath.Join(user, path, ".git")) {
+			continue
+		}
+		if err := r.fillSubmodule(ctx, filepath.Join(user, path), filepath.Join(dir, path), fields[1]); err != nil {
+			return fmt.Errorf("submodule %s: %w", path, err)
+		}
+	}
+	return err
+}
+
+func (r *Repo) fillSubmodule(ctx context.Context, user, dir, commit string) error {
+	sub := r.in(dir).With("GIT_DIR=" + filepath.Join(dir, ".git")) // never the repository around it
+	if !exists(filepath.Join(dir, ".git")) {
+		if _, err := r.git.Run(ctx, "clone", "--quiet", "--no-checkout", "--origin=origin", "--", user, dir); err != nil {
+			return err
+		}
+		if url, err := r.in(user).Run(ctx, "remote", "get-url", "origin"); err == nil { // it may have none
+			if _, err := sub.Run(ctx, "remote", "set-url", "--", "origin", url); err != nil {
+				return err
+			}
+		}
+	}
+	checkout := []string{"checkout", "--quiet", "--detach", commit, "--"}
+	_, err := sub.Run(ctx, checkout...)
+	for _, source := range []string{user, "origin"} {
+		if err == nil {
+			break
+		}
+		if _, missing := sub.Run(ctx, "fetch", "--quiet", "--", source, commit); missing == nil {
+			_, err = sub.Run(ctx, checkout...)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return r.fillSubmodules(ctx, user, dir)
+}
