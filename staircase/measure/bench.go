@@ -191,11 +191,24 @@ func (b *bench) apply(ctx context.Context, patch []byte) error {
 	}
 	// Through the index, so that the next reset also removes an ignored file
 	// that the patch adds.
-	_, err := b.repo.Feed(ctx, asGitWrote(patch), "apply", "--index", "--whitespace=nowarn", "--ignore-space-change", "-")
+	patch = asGitWrote(patch)
+	_, err := b.repo.Feed(ctx, patch, "apply", prefixFlag(patch), "--index", "--whitespace=nowarn", "--ignore-space-change", "-")
 	if failed, ok := errors.AsType[*git.Error](err); ok {
 		return patchError{text.Head(text.Line(strings.ReplaceAll(strings.ReplaceAll(failed.Stderr, "error: ", ""), "\n", "; ")), 300)}
 	}
 	return err
+}
+
+// prefixFlag tells git apply whether the paths start with "a/" and "b/". With
+// diff.noprefix set they do not, and a header names the same path twice.
+func prefixFlag(patch []byte) string {
+	for line := range strings.Lines(string(patch)) {
+		names, ok := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "diff --git ")
+		if first := names[:len(names)/2]; ok && names == first+" "+first {
+			return "-p0"
+		}
+	}
+	return "-p1"
 }
 
 // asGitWrote undoes what an editor may do to a patch. Git ends its own lines

@@ -107,6 +107,23 @@ func TestRun(t *testing.T) {
 	require.Equal(t, before, look())
 }
 
+func TestPatchesApplyWhateverPrefixGitGaveThem(t *testing.T) {
+	repo, ws := open(t)
+	repo.Commit("nested", gittest.Files{"sub é/a.txt": "fine\n"})
+	var faults []measure.Fault
+	for _, setting := range []string{"diff.noprefix", "diff.mnemonicPrefix"} {
+		for _, file := range []string{"a.txt", "sub é/a.txt"} {
+			repo.Write(gittest.Files{file: "bug\n"})
+			faults = append(faults, measure.Fault{Name: setting + " " + file, Patch: []byte(repo.Git("-c", setting, "diff"))})
+			repo.Git("checkout", "-q", ".")
+		}
+	}
+	r, err := measure.Run(t.Context(), stairs(forbid("test", "bug")), ws, faults, measure.Options{})
+	require.NoError(t, err)
+	require.Empty(t, r.Skipped)
+	require.Equal(t, []string{"diff.noprefix sub é/a.txt", "diff.mnemonicPrefix sub é/a.txt"}, r.Escaped)
+}
+
 func TestNothingCarriesOver(t *testing.T) {
 	_, ws := open(t)
 	mender := reading("format", func(dir, _ string) (verifier.Result, error) {
