@@ -37,6 +37,7 @@ It always exits 0. Set it up with "checks hook install AGENT".`,
 	cmd.Flags().DurationVar(&h.Timeout, "timeout", 0, "how long the agent waits for the hook, a `DURATION` (default: the agent's own default)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		h.Host = hook.Host(args[0])
+		h.Project = h.Host.Project()
 		h.Open = func(ctx context.Context, dir string) (*loop.Loop, error) {
 			if cmd.Flags().Changed("directory") {
 				dir = a.dir

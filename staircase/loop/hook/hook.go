@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -23,6 +24,11 @@ type Handler struct {
 	// Open returns a loop for the working tree that holds dir. If the loop's
 	// workspace is an [io.Closer], it is closed after the event.
 	Open func(ctx context.Context, dir string) (*loop.Loop, error)
+
+	// Project is where the host was started, if that is known: see
+	// [Host.Project]. An event names the directory that the agent's shell is in,
+	// and the project stands in for one that is gone or has no rules.
+	Project string
 
 	// Timeout is how long the host waits for the hook. The default is the
 	// host's own default. The answer comes somewhat sooner.
@@ -94,13 +100,11 @@ func (h Handler) handle(ctx context.Context, input io.Reader) (Answer, error) {
 		return Answer{}, fmt.Errorf("the turn ended with the status %q", e.Status)
 	}
 
-	l, err := h.Open(ctx, e.dir())
+	l, err := h.locate(ctx, e)
 	if err != nil {
 		return Answer{}, err
 	}
-	if closer, ok := l.Workspace.(io.Closer); ok {
-		defer func() { _ = closer.Close() }() // the answer stands either way
-	}
+	defer release(l)
 	s, err := openSession(ctx, l.Workspace, h.Host, e.Session)
 	if err != nil {
 		return Answer{}, err
@@ -110,6 +114,36 @@ func (h Handler) handle(ctx context.Context, input io.Reader) (Answer, error) {
 		return prompted(ctx, l, s, e.Prompt)
 	}
 	return stopped(ctx, *l, s, loop.Reply{Text: cmp.Or(e.LastMessage, e.Response)})
+}
+
+// locate opens the working tree that an event is about.
+func (h Handler) locate(ctx context.Context, e *event) (*loop.Loop, error) {
+	l, err := h.Open(ctx, e.dir())
+	if h.Project == "" || err == nil && (l.Workspace.Dir() == h.Project || hasSession(l.Workspace, h.Host, e.Session) || hasRules(ctx, l)) {
+		return l, err
+	}
+	project, failed := h.Open(ctx, h.Project)
+	if failed != nil {
+		return l, err
+	}
+	if err == nil {
+		release(l)
+	}
+	return project, nil
+}
+
+func hasRules(ctx context.Context, l *loop.Loop) bool {
+	tree, err := l.Workspace.Snapshot(ctx)
+	if err == nil {
+		_, err = l.Load(l.Workspace.Tree(tree))
+	}
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func release(l *loop.Loop) {
+	if closer, ok := l.Workspace.(io.Closer); ok {
+		_ = closer.Close() // the answer stands either way
+	}
 }
 
 // prompted begins a task, if the prompt is a person's.

@@ -316,3 +316,28 @@ func TestTheAnswerComesBeforeTheDeadline(t *testing.T) {
 	released(t, c.Handle(t.Context(), silent), "nothing was verified")
 	require.NoError(t, host.Close())
 }
+
+func TestTheProjectIsJudgedWhereverTheAgentsShellHasGone(t *testing.T) {
+	c := newChat(t, checksYAML)
+	c.Project = c.Dir
+	c.Commit("ignore", gittest.Files{".gitignore": "nested\n"})
+	c.Git("init", "-q", "nested")
+	for name, dir := range map[string]string{"nested": c.Path("nested"), "gone": c.Path("gone"), "outside": t.TempDir()} {
+		there := c
+		there.Repo = &gittest.Repo{T: t, Dir: dir}
+		there.prompt("Go.")
+		c.Write(gittest.Files{name + ".txt": "bad\n"})
+		assert.Contains(t, there.stop().Feedback, name+".txt:1")
+		c.Remove(name + ".txt")
+	}
+}
+
+func TestAWorktreeWithRulesIsJudgedInsteadOfTheProject(t *testing.T) {
+	c := newChat(t, checksYAML)
+	linked := filepath.Join(t.TempDir(), "linked")
+	c.Git("worktree", "add", "-q", linked)
+	c.Project, c.Repo = c.Dir, &gittest.Repo{T: t, Dir: linked}
+	c.prompt("Go.")
+	c.Remove("checks.yaml")
+	assert.Contains(t, c.edit("a.txt", "bad\n").Feedback, "a.txt:1")
+}

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"time"
 )
@@ -26,6 +27,15 @@ func (h Host) Validate() error {
 		return fmt.Errorf("unknown agent %q; the agents are claude, codex, gemini and cursor", string(h))
 	}
 	return nil
+}
+
+// Project returns the directory in which the host that runs this process was
+// started, or "" if the host does not say.
+func (h Host) Project() string {
+	if h == Claude {
+		return os.Getenv("CLAUDE_PROJECT_DIR")
+	}
+	return ""
 }
 
 // A dialect holds what differs from one host to the next.

@@ -34,16 +34,25 @@ func sessionDir(ws staircase.Workspace) (string, error) {
 	return filepath.Join(own, "hooks"), nil
 }
 
+func sessionFile(host Host, id string) string { return string(host) + "-" + state.Key(id) + ".json" }
+
+func hasSession(ws staircase.Workspace, host Host, id string) bool {
+	dir, err := sessionDir(ws)
+	if err == nil {
+		_, err = os.Stat(filepath.Join(dir, sessionFile(host, id)))
+	}
+	return err == nil
+}
+
 // openSession waits until no other hook is at work for the session.
 func openSession(ctx context.Context, ws staircase.Workspace, host Host, id string) (*session, error) {
 	dir, err := sessionDir(ws)
 	if err != nil {
 		return nil, err
 	}
-	key := state.Key(id)
 	// Sessions share a fixed set of lock files, since deleting one is not safe.
-	unlock, err := state.Lock(ctx, filepath.Join(dir+"-locks", key[:3]))
-	return &session{path: filepath.Join(dir, string(host)+"-"+key+".json"), unlock: unlock}, err
+	unlock, err := state.Lock(ctx, filepath.Join(dir+"-locks", state.Key(id)[:3]))
+	return &session{path: filepath.Join(dir, sessionFile(host, id)), unlock: unlock}, err
 }
 
 func (s *session) load() (loop.State, error) {
