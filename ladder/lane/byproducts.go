@@ -153,8 +153,8 @@ type tally struct {
 	copy  []string
 	files []string
 
-	checked bool // a repair loop has checked the start
-	turned  bool // and has given the agent a turn
+	opening bool // a repair loop has checked the start, and nothing since
+	turned  bool // it has given the agent a turn
 	err     error
 }
 
@@ -173,7 +173,7 @@ func (t *tally) beforeTurn(ctx context.Context) {
 	} else {
 		t.takeAll(ctx)
 	}
-	t.turned = true
+	t.opening, t.turned = false, true
 }
 
 func (t *tally) afterTurn(ctx context.Context) {

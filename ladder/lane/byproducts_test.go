@@ -10,6 +10,7 @@ import (
 
 	"github.com/stairwell/stairwell/internal/gittest"
 	"github.com/stairwell/stairwell/ladder"
+	"github.com/stairwell/stairwell/ladder/lane"
 	"github.com/stairwell/stairwell/staircase/loop"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/parser"
@@ -94,5 +95,24 @@ func TestATaskThatNoAgentBeganDoesNotLand(t *testing.T) {
 			assert.Equal(t, "start", p.kinds())
 			assert.Contains(t, p.everLanded(), "task.txt")
 		})
+	}
+}
+
+func TestAWorkerThatTakesItsOwnTurnsKeepsItsWork(t *testing.T) {
+	t.Parallel()
+	for _, cause := range []ladder.Cause{ladder.CauseAgentError, ladder.CauseUnverified} {
+		p := newProject(t, nil)
+		p.options.Worker = lane.WorkerFunc(func(ctx context.Context, j lane.Job) (lane.Result, error) {
+			state, err := j.Loop.Begin(ctx, loop.Task{Text: j.Turn.Task})
+			p.at(j.Turn.Dir).Write(files{"a.txt": "good\n"})
+			if err == nil && cause == ladder.CauseUnverified {
+				_, _, err = j.Loop.Step(ctx, state, loop.Reply{})
+			}
+			return lane.Result{Cause: cause}, err
+		})
+		p.add("a")
+		p.run()
+		assert.Equal(t, cause, p.card("a").Reason.Cause)
+		assert.Equal(t, "good", p.Git("show", "lane/a:a.txt"))
 	}
 }

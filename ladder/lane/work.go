@@ -58,7 +58,7 @@ func (s *step) work(ctx context.Context) (ladder.Event, error) {
 	e := s.outcome(ctx, result, failed)
 	ctx, cancel := finishing(ctx)
 	defer cancel()
-	if made.checked && !made.turned && e.Kind == ladder.EventFailed {
+	if made.opening && (e.Cause == ladder.CauseRedTarget || e.Cause == ladder.CauseUnverified) {
 		made.takeAll(ctx)
 		return s.abandon(ctx, site, e)
 	}
@@ -171,12 +171,13 @@ func (s *step) employ(ctx context.Context, worker Worker, site site, feedback st
 func (s *step) looped(ctx context.Context, e loop.Event, made *tally) {
 	switch {
 	case e.Kind == loop.RungZero:
-		made.checked = true
+		made.opening = true
 	case e.Kind == loop.TurnStarted:
 		made.beforeTurn(ctx)
 	case e.Kind == loop.TurnEnded:
 		made.afterTurn(ctx)
 	case e.Kind == loop.AttemptEnded:
+		made.opening = false // a worker that takes its own turns announces none
 		s.say("attempt %d: %s", e.Attempt, e.Detail)
 	case e.Detail != "":
 		s.say("%s", e.Detail)
