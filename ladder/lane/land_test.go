@@ -99,6 +99,27 @@ func TestCommittedMarkersNeverLand(t *testing.T) {
 	assert.Equal(t, []string{"lib.txt"}, p.want("a", ladder.AwaitingOrchestrator, ladder.CauseConflict).Files)
 }
 
+func TestMarkersOfAnyLengthAreToldFromQuotedOnes(t *testing.T) {
+	t.Parallel()
+	const quote = "<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> topic\n\n"
+	p := newProject(t, files{".gitattributes": "*.md conflict-marker-size=32\n", "git.md": quote + "old\n"})
+	p.agent(func(_ context.Context, turn loop.Turn, tree *gittest.Repo) error {
+		if turn.Kind == loop.TurnSteer {
+			tree.Write(files{"git.md": quote + "both\n"})
+		}
+		tree.Git("add", "--all")
+		return nil
+	})
+	p.adopt("a", files{"git.md": quote + "lane\n"})
+	p.Commit("moved", files{"git.md": quote + "target\n"})
+	p.run()
+	p.want("a", ladder.AwaitingOrchestrator, ladder.CauseConflict)
+
+	require.NoError(t, p.Steer(t.Context(), "a", "Resolve it."))
+	p.run()
+	assert.Equal(t, quote+"both\n", p.Read("git.md"))
+}
+
 func TestApprovalSurvivesACleanRebase(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, nil)

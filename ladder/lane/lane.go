@@ -81,6 +81,9 @@ type Request struct {
 	Verdict ladder.Verdict `json:"verdict,omitzero"`
 	Reason  ladder.Reason  `json:"reason,omitzero"`
 
+	// Stopped reports that a stop rule ended the work, and no turn has finished it since.
+	Stopped bool `json:"stopped,omitempty"`
+
 	// FailedOn is the target's commit at the latest failure.
 	FailedOn string `json:"failed_on,omitempty"`
 }
@@ -112,6 +115,10 @@ func (l Lane) Request(d ladder.Decision) Request {
 	}
 	if d.Action.RunsWorker() {
 		r.Feedback = l.feedback(d)
+		r.Stopped = l.last(func(e *ladder.Event) bool {
+			return e.Cause == ladder.CauseStopped || e.Kind == ladder.EventWorked || e.Kind == ladder.EventReset ||
+				e.Kind == ladder.EventStarted && policy.IsDispatch(e.Action)
+		}).Cause == ladder.CauseStopped
 	}
 	return r
 }

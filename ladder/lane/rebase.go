@@ -140,16 +140,14 @@ func squashMessage(commits []commit) string {
 	return strings.Join(messages, "\n\n") + "\n"
 }
 
-// leftMarkers returns the files in which a candidate adds the marker of one of
-// our own merges, which alone are labelled with a whole commit id. A check
-// would catch these in code, but not in prose.
+// leftMarkers returns the files in which a candidate adds an [ownMarker]. A
+// check would catch these in code, but not in prose.
 func (r *Repo) leftMarkers(ctx context.Context, target, candidate string) ([]string, error) {
-	const marker = `^>>>>>>> [0-9a-f]{40}`
-	changed, err := r.git.Fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", "-G"+marker, target, candidate)
+	changed, err := r.git.Fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", "-G"+ownMarker, target, candidate)
 	if err != nil || len(changed) == 0 {
 		return nil, err
 	}
-	files, err := r.git.Fields(ctx, append([]string{"grep", "-z", "-l", "-E", marker, candidate, "--"}, changed...)...)
+	files, err := r.git.Fields(ctx, append([]string{"grep", "-z", "-l", "-E", ownMarker, candidate, "--"}, changed...)...)
 	if err != nil && git.Exit(err) != 1 {
 		return nil, fmt.Errorf("cannot look for conflict markers: %w", err)
 	}

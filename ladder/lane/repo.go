@@ -55,7 +55,9 @@ func OpenRepo(ctx context.Context, dir string) (*Repo, error) {
 	}
 	r.dir, r.user = filepath.Clean(top), git.Repo{Dir: top}
 	// The checks are the gate, so a lane's own commits run no hooks.
-	r.git = git.Repo{Dir: top, Settings: []string{"core.hooksPath=" + os.DevNull, "core.fsync=committed", "gc.auto=0", "maintenance.auto=false"}}
+	r.git = git.Repo{Dir: top, Settings: []string{
+		"core.hooksPath=" + os.DevNull, "core.fsync=committed", "gc.auto=0", "maintenance.auto=false", "i18n.commitEncoding=UTF-8",
+	}}
 	r.author = sync.OnceValue(func() authorship { return r.readAuthorship(context.WithoutCancel(ctx)) })
 	return r, nil
 }

@@ -241,7 +241,7 @@ func (s *step) collect(ctx context.Context, site site, e *ladder.Event) error {
 	case len(left) > 0:
 		e.Kind, e.Cause, e.Files = ladder.EventFailed, ladder.CauseConflict, slices.Sorted(maps.Keys(left))
 		e.Text = "still unresolved: " + text.List(e.Files, 5)
-	case head == site.target, head == site.merged && s.Reason.Cause == ladder.CauseStopped:
+	case head == site.target, head == site.merged && s.Stopped:
 		// Work that a stop rule refused must not pass just because a turn went by.
 		e.Kind, e.Cause, e.Text = ladder.EventFailed, ladder.CauseStopped, "no-change: the worker changed nothing"
 	}

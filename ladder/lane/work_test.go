@@ -116,6 +116,32 @@ func TestWorkThatWasGivenUpDoesNotLandAfterAnIdleSteer(t *testing.T) {
 	assert.Contains(t, p.want("a", ladder.AwaitingOrchestrator, ladder.CauseStopped).Reason.Detail, "no-change")
 }
 
+func TestStoppedWorkStaysStoppedThroughOtherTrouble(t *testing.T) {
+	t.Parallel()
+	reply := func(r lane.Result, edits files) lane.Worker {
+		return lane.WorkerFunc(func(_ context.Context, j lane.Job) (lane.Result, error) {
+			(&gittest.Repo{T: t, Dir: j.Turn.Dir}).Write(edits)
+			return r, nil
+		})
+	}
+	p := newProject(t, nil)
+	p.options.Worker = reply(lane.Result{Cause: ladder.CauseStopped}, files{"a.txt": "half\n"})
+	p.add("a")
+	p.run()
+	steer := func(w lane.Worker) {
+		p.options.Worker = w
+		require.NoError(t, p.Steer(t.Context(), "a", "Go on."))
+		p.run()
+	}
+	for _, trouble := range []lane.Worker{nil, reply(lane.Result{Cause: ladder.CauseAgentError}, nil)} {
+		steer(trouble)
+		steer(reply(lane.Result{}, nil))
+		p.want("a", ladder.AwaitingOrchestrator, ladder.CauseStopped)
+	}
+	steer(reply(lane.Result{}, files{"a.txt": "whole\n"}))
+	p.want("a", ladder.Landed, "")
+}
+
 func TestAWorkerThatMeddlesWithGit(t *testing.T) {
 	t.Parallel()
 	for name, commands := range map[string][][]string{
@@ -186,9 +212,10 @@ func TestACommitSaysItsTaskOnce(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, nil)
 	p.writes(map[loop.TurnKind]files{loop.TurnStart: {"a.txt": "good\n"}})
+	p.Git("config", "i18n.commitEncoding", "latin1")
 	require.NoError(t, p.Add(t.Context(), lane.Spec{Name: "a", Task: "Añade a\r\n\r\nIn full."}))
 	p.run()
-	assert.Equal(t, "Añade a\n\nIn full.\n\nLane: a", strings.TrimSpace(p.Git("log", "-1", "--format=%B")))
+	assert.Equal(t, "Añade a\n\nIn full.\n\nLane: a", strings.TrimSpace(p.Git("log", "-1", "--encoding=UTF-8", "--format=%B")))
 }
 
 func TestStatusTellsAWorkerThatRunsFromOneWhoseDriverDied(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/stairwell/stairwell/internal/state"
@@ -236,11 +237,21 @@ func (w worktree) unresolved(ctx context.Context, conflicts map[string]string) (
 		}
 	}
 	for file := range conflicts {
-		if contents := "\n" + w.read(file); strings.Contains(contents, "\n<<<<<<< HEAD") || strings.Contains(contents, "\n>>>>>>> ") {
+		if hasMarkers(w.read(file)) {
 			left[file] = true
 		}
 	}
 	return left, err
+}
+
+// ownMarker ends a conflict in one of our merges, which alone are labelled with
+// a whole commit id. An attribute can make a file's markers longer.
+const ownMarker = `^>{7,} [0-9a-f]{40}`
+
+// hasMarkers tells what is left of our merge from a text that quotes a conflict.
+func hasMarkers(contents string) bool {
+	count := func(line string) int { return len(regexp.MustCompile("(?m)"+line).FindAllStringIndex(contents, -1)) }
+	return count(ownMarker) > 0 || count(`^<{7,} HEAD`) > count(`^>{7,} `)
 }
 
 // snapshot stages the work in the worktree, and returns a commit of it. It
