@@ -53,10 +53,27 @@ func (r Repo) StageAll(ctx context.Context, userIndex, index string) (*Staged, e
 		return nil, err
 	}
 
-	// Git does not look at files marked assume-unchanged or skip-worktree. Entering
-	// them anew drops the mark, and a cached status that may hide an edit too.
+	if found, err := r.reveal(ctx, staged.Entries); err != nil || !found {
+		return staged, err
+	}
+	return r.stage(ctx)
+}
+
+// Reveal makes git look again at the files that its index marks as
+// assume-unchanged or skip-worktree. It is not for the user's index.
+func (r Repo) Reveal(ctx context.Context) error {
+	entries, err := r.entries(ctx)
+	if err == nil {
+		_, err = r.reveal(ctx, entries)
+	}
+	return err
+}
+
+// reveal enters hidden files anew. That drops the mark, and also a cached status
+// that may hide an edit.
+func (r Repo) reveal(ctx context.Context, entries []Entry) (found bool, err error) {
 	var hidden []byte
-	for _, e := range staged.Entries {
+	for _, e := range entries {
 		skipped := e.line[0] == 'S' || e.line[0] == 's'
 		if skipped {
 			if _, err := os.Lstat(filepath.Join(r.Dir, e.Path)); err != nil {
@@ -67,13 +84,20 @@ func (r Repo) StageAll(ctx context.Context, userIndex, index string) (*Staged, e
 			hidden = append(hidden, e.line[2:]+"\x00"...)
 		}
 	}
-	if hidden == nil {
-		return staged, nil
+	if hidden != nil {
+		_, err = r.Feed(ctx, hidden, "update-index", "-z", "--index-info")
 	}
-	if _, err := r.Feed(ctx, hidden, "update-index", "-z", "--index-info"); err != nil {
-		return nil, err
+	return hidden != nil, err
+}
+
+func (r Repo) entries(ctx context.Context) ([]Entry, error) {
+	lines, err := r.Fields(ctx, "ls-files", "-z", "-v", "--stage")
+	entries := make([]Entry, len(lines))
+	for i, line := range lines { // "H 100644 <id> 0\t<path>"
+		_, path, _ := strings.Cut(line, "\t")
+		entries[i] = Entry{Path: path, Mode: line[2:8], line: line}
 	}
-	return r.stage(ctx)
+	return entries, err
 }
 
 func (r Repo) stage(ctx context.Context) (*Staged, error) {
@@ -95,13 +119,8 @@ func (r Repo) Unstage(ctx context.Context, index string, paths []string) (*Stage
 func (r Repo) staged(ctx context.Context) (*Staged, error) {
 	staged := &Staged{}
 	var g errgroup.Group
-	g.Go(func() error {
-		lines, err := r.Fields(ctx, "ls-files", "-z", "-v", "--stage")
-		staged.Entries = make([]Entry, len(lines))
-		for i, line := range lines { // "H 100644 <id> 0\t<path>"
-			_, path, _ := strings.Cut(line, "\t")
-			staged.Entries[i] = Entry{Path: path, Mode: line[2:8], line: line}
-		}
+	g.Go(func() (err error) {
+		staged.Entries, err = r.entries(ctx)
 		return err
 	})
 	var err error

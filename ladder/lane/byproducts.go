@@ -121,6 +121,12 @@ func (r *Repo) copied(ctx context.Context, patterns, files []string) (map[string
 
 // stage adds everything but the by-products to the index.
 func (w worktree) stage(ctx context.Context) error {
+	// The checks saw edits to hidden files, so those belong to the work.
+	own := w.repo.in(w.dir)
+	own.Settings = append(slices.Clip(own.Settings), "core.ignoreStat=false")
+	if err := own.Reveal(ctx); err != nil {
+		return err
+	}
 	work, byproducts, err := w.sortUntracked(ctx)
 	if err != nil {
 		return err

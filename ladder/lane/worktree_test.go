@@ -84,3 +84,18 @@ func TestGitForgetsAWorktreeThatWasDeletedByHand(t *testing.T) {
 	p.run()
 	assert.NotContains(t, p.Git("worktree", "list"), "lane/a")
 }
+
+func TestEditsToHiddenFilesLand(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"assumed.txt": "1\n", "skipped.txt": "1\n"})
+	p.agent(func(_ context.Context, _ loop.Turn, tree *gittest.Repo) error {
+		tree.Git("update-index", "--assume-unchanged", "assumed.txt")
+		tree.Git("update-index", "--skip-worktree", "skipped.txt")
+		tree.Write(files{"assumed.txt": "2\n", "skipped.txt": "2\n", "a.txt": "new\n"})
+		return nil
+	})
+	p.add("a")
+	p.run()
+	p.want("a", ladder.Landed, "")
+	assert.Equal(t, "2\n2", p.Git("show", "main:assumed.txt", "main:skipped.txt"))
+}

@@ -182,6 +182,21 @@ func TestAnInterruptedTurnIsNotPassedInSilence(t *testing.T) {
 	c.prompt("go on")
 }
 
+func TestASwitchOfBranchIsNotAnEdit(t *testing.T) {
+	c := newChat(t, checksYAML)
+	c.Git("checkout", "-qb", "theirs")
+	c.Commit("theirs", gittest.Files{"a.txt": "bad\n", "a.py": "x = 1  # noqa\n"})
+	c.Git("checkout", "-q", "main")
+
+	c.prompt("look at their branch")
+	c.Git("checkout", "-q", "theirs")
+	released(t, c.stop(), "nothing was verified: the agent only brought in commits from elsewhere")
+
+	feedback := c.edit("a.txt", "bad\nbad again\n").Feedback
+	assert.Contains(t, feedback, "1 finding to fix")
+	assert.Contains(t, feedback, "a.txt:2")
+}
+
 func TestQuietTurns(t *testing.T) {
 	ran := filepath.Join(t.TempDir(), "ran")
 	c := newChat(t, oneCommand("touch "+ran))

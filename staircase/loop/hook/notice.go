@@ -48,6 +48,10 @@ func headline(o *loop.Outcome) string {
 		return "passed, but needs your review."
 	case stop.Cancelled:
 		return "nothing was verified: " + o.Detail
+	case stop.NoChange:
+		if len(o.Attempts) == 0 {
+			return "nothing was verified: " + o.Detail
+		}
 	case stop.Unverified:
 		return "not verified: " + o.Detail
 	case stop.BrokenBase:
