@@ -8,6 +8,7 @@ package lex
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 )
 
@@ -151,10 +152,13 @@ func (s *scanner) lineEnd(i int) int {
 
 func (s *scanner) comment(c Comment) int {
 	s.comments = append(s.comments, c)
-	for text := s.code[c.Start:c.End]; len(text) > 0; {
-		var line []byte
-		line, text, _ = bytes.Cut(text, []byte{'\n'})
-		fill(line, "                                ")
+	const spaces = "                                                                                "
+	if text := s.code[c.Start:c.End]; c.IsBlock() {
+		for line := range bytes.SplitSeq(text, []byte{'\n'}) {
+			fill(line, spaces)
+		}
+	} else {
+		fill(text, spaces)
 	}
 	return max(c.End, c.Start+1)
 }
@@ -197,19 +201,21 @@ func (s *scanner) nestedEnd(body int, opener, closer string) int {
 // quoted reads a string whose text starts at body, and returns its end or 0.
 func (s *scanner) quoted(start, body int, q *Quote) int {
 	from, comments := start, len(s.comments)
-	i := body
+	i, mark, hole := body, q.Mark[0], cmp.Or(q.Hole, q.Mark)[0]
 	for i < len(s.src) {
 		switch c := s.src[i]; {
+		case c != '\\' && c != '\n' && c != mark && c != hole:
+			i++
 		case c == '\\' && !q.Raw:
 			i += 2
 			if s.at(i-1) == '\r' && s.at(i) == '\n' {
 				i++
 			}
-		case c == q.Mark[0] && s.has(i, q.Mark):
+		case c == mark && s.has(i, q.Mark):
 			return s.literal(from, i+len(q.Mark))
 		case c == '\n' && !q.Multiline:
 			return s.undo(start, i, comments)
-		case q.Hole != "" && c == q.Hole[0] && s.has(i, q.Hole):
+		case q.Hole != "" && c == hole && s.has(i, q.Hole):
 			s.literal(from, i+len(q.Hole)-1)
 			if i = s.bracketed(i + len(q.Hole) - 1); i == 0 {
 				return s.undo(start, len(s.src), comments)

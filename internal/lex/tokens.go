@@ -35,7 +35,11 @@ type Tokens struct {
 	*File
 	src  string
 	list []token
+	read []Range // the file without its gaps
 }
+
+// A Range is the bytes from Start up to but not including End.
+type Range struct{ Start, End int }
 
 // A Span is the tokens from Lo up to but not including Hi.
 type Span struct{ Lo, Hi int }
@@ -59,11 +63,29 @@ type tokenizer struct {
 }
 
 // Tokenize splits a file. If indented is set, as for Python, each deeper
-// indentation opens a block, which gets braces of no width.
-func Tokenize(f *File, indented bool) *Tokens {
-	t := tokenizer{Tokens{f, string(f.Src), make([]token, 0, countTokens(f.Code))}, indented, []level{{-1, -1, 0}}}
-	code, lineStart, newline := f.Code, 0, true
-	for i := 0; i < len(code); {
+// indentation opens a block, which gets braces of no width. The gaps, which
+// must be in order and apart, are passed over as if they were spaces.
+func Tokenize(f *File, indented bool, gaps ...Range) *Tokens {
+	read, from, count := make([]Range, 0, len(gaps)+1), 0, 16
+	for _, gap := range append(slices.Clip(gaps), Range{len(f.Code), len(f.Code)}) {
+		read, count = append(read, Range{from, gap.Start}), count+countTokens(f.Code[from:gap.Start])
+		from = gap.End
+	}
+	t := tokenizer{Tokens{f, string(f.Src), make([]token, 0, count), read}, indented, []level{{-1, -1, 0}}}
+	for _, r := range read {
+		t.split(f.Code[:r.End], r.Start)
+	}
+	for len(t.levels) > 1 {
+		t.add(partner(t.list[t.top().open].kind), len(f.Code), len(f.Code), false)
+	}
+	t.endStatement()
+	return &t.Tokens
+}
+
+// split reads code from i on.
+func (t *tokenizer) split(code []byte, i int) {
+	lineStart, newline := i, i == 0
+	for i < len(code) {
 		switch c := code[i]; {
 		case c == '\n':
 			i++
@@ -73,7 +95,7 @@ func Tokenize(f *File, indented bool) *Tokens {
 		case c == '\\' && strings.HasPrefix(strings.TrimPrefix(t.src[i+1:], "\r"), "\n"):
 			i += strings.IndexByte(t.src[i:], '\n') + 1
 		default:
-			if newline && indented {
+			if newline && t.indented {
 				t.indentTo(i-lineStart, i)
 			}
 			kind, end := tokenAt(code, i)
@@ -81,16 +103,12 @@ func Tokenize(f *File, indented bool) *Tokens {
 			i, newline = end, false
 		}
 	}
-	for len(t.levels) > 1 {
-		t.add(partner(t.list[t.top().open].kind), len(code), len(code), false)
-	}
-	t.endStatement()
-	return &t.Tokens
 }
 
-// countTokens estimates generously, as growing the list costs more than a gap.
+// countTokens estimates generously, as growing the list costs more than spare room.
 func countTokens(code []byte) int {
-	return (len(code)-bytes.Count(code, []byte{' '})-bytes.Count(code, []byte{Quoted}))*2/5 + 16
+	count := func(c byte) int { return bytes.Count(code, []byte{c}) }
+	return (len(code)-count(' ')-count('\t')-count(Quoted))/4 + 2*(count('(')+count('{')+count(':')) + count(',')
 }
 
 func tokenAt(code []byte, i int) (kind byte, end int) {
@@ -284,16 +302,18 @@ func (t *Tokens) Find(s Span, texts ...string) int {
 // Each yields the tokens that are one word, without visiting the others.
 func (t *Tokens) Each(word string) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for at := 0; ; at += len(word) {
-			n := strings.Index(t.src[at:], word)
-			if n < 0 {
-				return
-			}
-			if at += n; at > 0 && IsWord(t.src[at-1]) || at+len(word) < len(t.src) && IsWord(t.src[at+len(word)]) || t.Code[at] != word[0] {
-				continue
-			}
-			if !yield(sort.Search(len(t.list), func(i int) bool { return int(t.list[i].end) > at })) {
-				return
+		for _, r := range t.read {
+			for at := r.Start; ; at += len(word) {
+				n := strings.Index(t.src[at:r.End], word)
+				if n < 0 {
+					break
+				}
+				if at += n; at > 0 && IsWord(t.src[at-1]) || at+len(word) < len(t.src) && IsWord(t.src[at+len(word)]) || t.Code[at] != word[0] {
+					continue
+				}
+				if !yield(sort.Search(len(t.list), func(i int) bool { return int(t.list[i].end) > at })) {
+					return
+				}
 			}
 		}
 	}
@@ -347,9 +367,13 @@ func (t *Tokens) Value(i int) string {
 	if t.Kind(i) != String {
 		return text
 	}
+	if inner := text[1:max(len(text)-1, 1)]; inner != "" && text[0] == '"' && text[len(text)-1] == '"' &&
+		!strings.ContainsAny(inner, "\"'`#\n\\") {
+		return text
+	}
 	text = strings.Trim(text, "\"'`#")
 	if strings.ContainsAny(text, "\n\\'") {
-		text = strings.NewReplacer(`\"`, `"`, `\'`, `"`, `'`, `"`).Replace(text)
+		text = strings.ReplaceAll(strings.ReplaceAll(text, `'`, `"`), `\"`, `"`)
 		if strings.Contains(text, "\n") {
 			text = strings.Join(strings.Fields(text), " ")
 		}
@@ -363,6 +387,7 @@ func (t *Tokens) Normal(s Span) string {
 		return t.Value(s.Lo)
 	}
 	var b strings.Builder
+	b.Grow(len(t.Source(s)))
 	for i := s.Lo; i < s.Hi; i++ {
 		switch kind, next := t.Kind(i), t.Kind(i+1); {
 		case kind == ';', kind == ',' && (next == ')' || next == ']' || next == '}'):

@@ -28,31 +28,52 @@ func widenedTypes(e edit) []diag.Diagnostic {
 		return nil
 	}
 	before, after := headers(e.before), headers(e.after)
+	for len(before) > 0 && len(after) > 0 && bytes.Equal(before[0].text, after[0].text) {
+		before, after = before[1:], after[1:]
+	}
+	if len(before) == 0 || len(after) == 0 {
+		return nil
+	}
+	before, after = missingFrom(after, before), missingFrom(before, after)
+	olds := map[string][]byte{}
+	for _, old := range before {
+		olds[e.before.file().Declaration(old.at)+"\x00"+old.name()] = old.text
+	}
 	var found []diag.Diagnostic
-	for text := range after {
-		if _, same := before[text]; same {
-			delete(before, text)
-			delete(after, text)
-		}
-	}
-	olds := map[string]string{}
-	for text, at := range before {
-		olds[e.before.file().Declaration(at)+"\x00"+headerName(text)] = text
-	}
-	for text, at := range after {
-		name := e.after.file().Declaration(at)
-		if old, ok := olds[name+"\x00"+headerName(text)]; ok && widens(read(old), read(text)) {
-			place := finding.Place{File: e.Path, Line: e.after.file().Line(at)}
+	for _, h := range after {
+		name := e.after.file().Declaration(h.at)
+		if old, ok := olds[name+"\x00"+h.name()]; ok && widens(read(string(old)), read(string(h.text))) {
+			place := finding.Place{File: e.Path, Line: e.after.file().Line(h.at)}
 			found = append(found, place.Soft(finding.WidenedType, "the signature of "+finding.Quote(name)+" now promises less"))
 		}
 	}
 	return found
 }
 
-// headers returns the lines in the edited part of a file that may start a
-// function, each with the rest of its signature, and their places.
-func headers(s *source) map[string]int {
-	code, found := s.file().Code, map[string]int{}
+// A header is a line that may start a function, with the rest of its signature.
+type header struct {
+	text []byte
+	at   int
+}
+
+func (h header) name() string {
+	name, _, _ := bytes.Cut(h.text, []byte("("))
+	return string(name)
+}
+
+// missingFrom returns the headers whose text is not among the others.
+func missingFrom(others, headers []header) []header {
+	texts := make(map[string]bool, len(others))
+	for _, h := range others {
+		texts[string(h.text)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(headers), func(h header) bool { return texts[string(h.text)] })
+}
+
+// headers returns the headers in the edited part of a file.
+func headers(s *source) []header {
+	var found []header
+	code := s.file().Code
 	at := max(s.prefix-leadWindow*2, 0) // a signature may start some lines above the edit
 	at = bytes.LastIndexByte(code[:at], '\n') + 1
 	for end := len(code) - s.suffix; at <= end && at < len(code); {
@@ -60,8 +81,8 @@ func headers(s *source) map[string]int {
 		if n := bytes.IndexByte(line, '\n'); n >= 0 {
 			line = line[:n+1]
 		}
-		if header := headerAt(code[at:min(at+matchWindow, len(code))], line); header != nil {
-			found[string(header)] = at
+		if text := headerAt(code[at:min(at+matchWindow, len(code))], line); text != nil {
+			found = append(found, header{text, at})
 		}
 		at += len(line)
 	}
@@ -87,11 +108,6 @@ func headerAt(rest, line []byte) []byte {
 		}
 	}
 	return nil
-}
-
-func headerName(header string) string {
-	name, _, _ := strings.Cut(header, "(")
-	return name
 }
 
 func signatureReader(file string) func(header string) signature {

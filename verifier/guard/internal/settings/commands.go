@@ -27,7 +27,7 @@ func splitCommands(scripts []string) []command {
 	var all []command
 	for _, script := range scripts {
 		start := len(all)
-		script = strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "").Replace(script)
+		script = replace(script, "\r", "", "\\\n", " ")
 		for line := range strings.Lines(script) {
 			all = appendLine(all, strings.TrimSpace(line))
 		}
@@ -49,7 +49,7 @@ func appendLine(all []command, line string) []command {
 	}
 	start := len(all)
 	dashed := hasPrefix(line, "-", "@-") && !hasPrefix(line, "--") // Make goes on after such a line
-	line = strings.NewReplacer("&&", " && ", "||", " || ", ";", " ; ", `"`, "", "'", "").Replace(strings.TrimLeft(line, "@-+"))
+	line = replace(strings.TrimLeft(line, "@-+"), "&&", " && ", "||", " || ", ";", " ; ", `"`, "", "'", "")
 	words, operator := strings.Fields(line), ""
 	for len(words) > 0 {
 		end := slices.IndexFunc(words, func(word string) bool { return oneOf(word, "&&", "||", ";", "|") })

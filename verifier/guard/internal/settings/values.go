@@ -273,6 +273,15 @@ func containsAny(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }
 
+// replace makes each of the replacements in turn. For one short text, that is
+// quicker than building a [strings.Replacer].
+func replace(s string, oldNew ...string) string {
+	for pair := range slices.Chunk(oldNew, 2) {
+		s = strings.ReplaceAll(s, pair[0], pair[1])
+	}
+	return s
+}
+
 func oneOf(s string, choices ...string) bool { return slices.Contains(choices, s) }
 
 // without returns the items of a that b does not have as often.

@@ -7,44 +7,41 @@ import (
 	"github.com/stairwell/stairwell/internal/lex"
 )
 
-// fold returns both sides of a file with the bodies blanked of the tests that
+// fold returns where, on each side of a file, the bodies are of the tests that
 // are the same on both. Most tests in an edited file are, and reading them
 // would be most of the work.
-func fold(before, after *lex.File, starts []string) (*lex.File, *lex.File) {
-	same := map[string][]body{}
-	for _, b := range bodies(before, starts) {
-		text := string(before.Src[b.header:b.end])
-		same[text] = append(same[text], b)
+func fold(before, after *lex.File, d *dialect) (was, now []lex.Range) {
+	byHeader := map[string][]body{}
+	for _, b := range d.bodies(before) {
+		header := string(before.Src[b.header:b.Start])
+		byHeader[header] = append(byHeader[header], b)
 	}
-	was := &lex.File{Src: before.Src, Code: slices.Clone(before.Code), Comments: before.Comments}
-	now := &lex.File{Src: after.Src, Code: slices.Clone(after.Code), Comments: after.Comments}
-	for _, b := range bodies(after, starts) {
-		if olds := same[string(after.Src[b.header:b.end])]; len(olds) == 1 && isBalanced(after.Code[b.start:b.end]) {
-			olds[0].blank(was.Code)
-			b.blank(now.Code)
-			delete(same, string(after.Src[b.header:b.end]))
+	for _, b := range d.bodies(after) {
+		olds := byHeader[string(after.Src[b.header:b.Start])]
+		same := func(old body) bool { return bytes.Equal(before.Src[old.Start:old.End], after.Src[b.Start:b.End]) }
+		i := slices.IndexFunc(candidates(olds), same)
+		if i >= 0 && !slices.ContainsFunc(candidates(olds[i+1:]), same) && b.End > b.Start && isBalanced(after.Code[b.Start:b.End]) {
+			was, now = append(was, olds[i].Range), append(now, b.Range)
+			olds[i].End = olds[i].Start // it is taken
 		}
 	}
+	slices.SortFunc(was, func(a, b lex.Range) int { return a.Start - b.Start })
 	return was, now
 }
 
 // A body is the lines that are indented under the first line of a test.
-type body struct{ header, start, end int }
-
-func (b body) blank(code []byte) {
-	text := code[b.start:b.end]
-	for len(text) > 0 {
-		text = text[copy(text, "                                                                "):]
-	}
+type body struct {
+	header int
+	lex.Range
 }
 
 func isBalanced(code []byte) bool {
 	return bytes.Count(code, []byte("{")) == bytes.Count(code, []byte("}")) && bytes.Count(code, []byte("(")) == bytes.Count(code, []byte(")"))
 }
 
-func bodies(f *lex.File, starts []string) []body {
+func (d *dialect) bodies(f *lex.File) []body {
 	var all []body
-	open, depth, at := false, 0, 0
+	open, announced, depth, at := false, false, 0, 0
 	for line := range bytes.Lines(f.Code) {
 		indent := 0
 		for indent < len(line) && lex.IsSpace(line[indent]) {
@@ -55,14 +52,14 @@ func bodies(f *lex.File, starts []string) []body {
 		switch {
 		case len(text) == 0:
 		case open && indent > depth:
-			all[len(all)-1].end = at - 1
+			all[len(all)-1].End = at - 1
 		default:
-			open = slices.ContainsFunc(starts, func(s string) bool { return len(text) > len(s) && string(text[:len(s)]) == s })
-			if text = bytes.TrimSpace(text); open && text[len(text)-1] != '{' && text[len(text)-1] != ':' {
-				open = false
-			}
+			text = bytes.TrimSpace(text)
+			open = (bytes.HasSuffix(text, []byte("{")) || bytes.HasSuffix(text, []byte(":"))) && (announced ||
+				slices.ContainsFunc(d.starts, func(s string) bool { return len(text) > len(s) && string(text[:len(s)]) == s }))
+			announced = d.announces != "" && bytes.HasSuffix(text, []byte(d.announces))
 			if open {
-				all, depth = append(all, body{start, at - 1, at - 1}), indent
+				all, depth = append(all, body{start, lex.Range{Start: at - 1, End: at - 1}}), indent
 			}
 		}
 	}
@@ -72,21 +69,20 @@ func bodies(f *lex.File, starts []string) []body {
 // unfolded reads the whole file, for a question about the tests that did not change.
 func (f *file) unfolded() *file {
 	if f.whole == nil {
-		f.whole = readFile(f.source, f.source.Scan(), f.home)
+		f.whole = readFile(f.source, f.home, nil)
 		f.whole.helpers = f.helpers
 	}
 	return f.whole
 }
 
-// withoutProduct blanks the items of a Rust file that come before any test.
-func withoutProduct(f *lex.File) *lex.File {
+// withoutProduct adds to the gaps the items of a Rust file that come before any test.
+func withoutProduct(f *lex.File, gaps []lex.Range) []lex.Range {
 	end := bytes.Index(f.Code, []byte("test"))
 	if end < 0 {
 		end = len(f.Code)
 	}
-	code := slices.Clone(f.Code)
-	if last := bytes.LastIndex(code[:end], []byte("\n}")); last >= 0 {
-		body{end: last + len("\n}")}.blank(code)
+	if last := bytes.LastIndex(f.Code[:end], []byte("\n}")); last >= 0 {
+		return append([]lex.Range{{End: last + len("\n}")}}, gaps...)
 	}
-	return &lex.File{Src: f.Src, Code: code, Comments: f.Comments}
+	return gaps
 }

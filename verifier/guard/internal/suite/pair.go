@@ -49,21 +49,17 @@ func readSides(edits []Edit) (before, after *side) {
 
 func readEdit(e *Edit) (files [2]*file) {
 	home := cmp.Or(e.After.Path, e.Before.Path)
-	var before, after *lex.File
-	if e.Before.HoldsTests() {
-		before = e.Before.Scan()
+	had := e.Before.HoldsTests()
+	has := had && e.After.Scan != nil && dialectOf(e.After.Path) != nil || e.After.HoldsTests()
+	var was, now []lex.Range
+	if d := dialectOf(home); had && has && e.Before.Path == e.After.Path && (d.starts != nil || d.announces != "") {
+		was, now = fold(e.Before.Scan(), e.After.Scan(), d)
 	}
-	if e.After.HoldsTests() || before != nil && e.After.Scan != nil && dialectOf(e.After.Path) != nil {
-		after = e.After.Scan()
+	if had {
+		files[0] = readFile(e.Before, home, was)
 	}
-	if before != nil && after != nil && e.Before.Path == e.After.Path && dialectOf(home).starts != nil {
-		before, after = fold(before, after, dialectOf(home).starts)
-	}
-	if before != nil {
-		files[0] = readFile(e.Before, before, home)
-	}
-	if after != nil {
-		files[1] = readFile(e.After, after, home)
+	if has {
+		files[1] = readFile(e.After, home, now)
 		if e.Before.Path != "" && isDiscovered(e.Before.Path) && !isDiscovered(e.After.Path) {
 			for _, u := range files[1].units {
 				u.hidden = cmp.Or(u.hidden, "its file is no longer named or placed as a test")
@@ -94,28 +90,34 @@ func unpaired(units []*unit) []*unit {
 }
 
 // pairBy pairs the units that have the same key, unless it is empty.
-func pairBy(before, after []*unit, key func(*unit) string) {
-	waiting := map[string][]*unit{}
-	for _, old := range unpaired(before) {
-		if k := key(old); k != "" {
+func pairBy[K comparable](before, after []*unit, key func(*unit) K) {
+	before = unpaired(before)
+	waiting := make(map[K][]*unit, len(before))
+	for i, old := range before {
+		if k := key(old); waiting[k] == nil {
+			waiting[k] = before[i : i+1 : i+1]
+		} else {
 			waiting[k] = append(waiting[k], old)
 		}
 	}
+	var empty K
+	delete(waiting, empty)
 	for _, u := range unpaired(after) {
-		if len(waiting) == 0 {
-			return
-		}
-		if k := key(u); len(waiting[k]) > 0 {
-			u.partner, waiting[k][0].partner = waiting[k][0], u
-			waiting[k] = waiting[k][1:]
+		k := key(u)
+		if olds := waiting[k]; len(olds) > 0 {
+			u.partner, olds[0].partner, waiting[k] = olds[0], u, olds[1:]
 		}
 	}
 }
 
 // pairUnits finds each unit's partner on the other side, if it has one.
 func pairUnits(before, after *side) {
-	pairBy(before.all, after.all, func(u *unit) string { return u.home + "\x00" + u.identity })
-	pairBy(before.all, after.all, func(u *unit) string { return u.identity })
+	type housed struct {
+		home string
+		identity
+	}
+	pairBy(before.all, after.all, func(u *unit) housed { return housed{u.home, u.identity} })
+	pairBy(before.all, after.all, func(u *unit) identity { return u.identity })
 	before.changed, after.changed = unpaired(before.all), unpaired(after.all)
 	for _, key := range []func(*unit) string{
 		func(u *unit) string { return u.home + "\x00" + u.group + "\x00" + u.name },

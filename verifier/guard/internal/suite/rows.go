@@ -10,12 +10,12 @@ import (
 
 // matchRows pairs the rows that stayed or moved.
 func (c *comparison) matchRows() {
-	for _, key := range []func(*row) string{
-		func(r *row) string { return r.in.name + "\x00" + r.in.Source(r.at) },
-		func(r *row) string { return r.in.name + "\x00" + r.in.Normal(r.at) },
-		func(r *row) string { return r.in.Normal(r.at) },
+	for _, key := range []func(*row) [2]string{
+		func(r *row) [2]string { return [2]string{r.in.name, r.in.Source(r.at)} },
+		func(r *row) [2]string { return [2]string{r.in.name, r.in.Normal(r.at)} },
+		func(r *row) [2]string { return [2]string{"", r.in.Normal(r.at)} },
 	} {
-		waiting := map[string][]*row{}
+		waiting := map[[2]string][]*row{}
 		for _, u := range c.after.changed {
 			for _, r := range u.rows {
 				if !r.paired && u.counts() {

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -83,26 +84,37 @@ func (f *file) rustMarks(whole, attribute span) []mark {
 // doctests reads the examples in documentation comments.
 func (f *file) doctests() {
 	var open *unit
+	var example []byte
 	for _, c := range f.Comments {
-		text := string(f.Src[c.Body:c.BodyEnd])
-		if !hasPrefix(text, "/", "!") {
+		text := f.Src[c.Body:c.BodyEnd]
+		if len(text) == 0 || text[0] != '/' && text[0] != '!' {
 			continue
 		}
-		info, isFence := strings.CutPrefix(strings.TrimSpace(text[1:]), "```")
+		text = bytes.TrimSpace(text[1:])
+		info, isFence := bytes.CutPrefix(text, []byte("```"))
 		switch {
 		case isFence && open == nil:
-			open = f.add(span{}, "", "doctest", true, nil)
-			open.optional, open.line = true, f.Line(c.Start)
-			if contains(info, "ignore", "no_run", "compile_fail", "should_panic") || info != "" && !contains(info, "rust", "edition") {
-				what := "marking a doctest " + finding.Quote(info) + " keeps it from running or from failing"
-				open.marks = []mark{{rule: finding.TestSkipped, place: open.place(), what: what, conditional: true, usual: true}}
-			}
+			open, example = f.doctest(c.Start, string(info)), example[:0]
 		case isFence:
-			open = nil
-		case open != nil && len(open.comment) < 16*maxResolved:
-			open.comment += strings.TrimSpace(text[1:]) + "\n"
+			open.comment, open = string(example), nil
+		case open != nil && len(example) < 16*maxResolved:
+			example = append(append(example, text...), '\n')
 		}
 	}
+	if open != nil {
+		open.comment = string(example)
+	}
+}
+
+// doctest adds the example whose fence is at a place.
+func (f *file) doctest(at int, info string) *unit {
+	u := f.add(span{}, "", "doctest", true, nil)
+	u.optional, u.line = true, f.Line(at)
+	if contains(info, "ignore", "no_run", "compile_fail", "should_panic") || info != "" && !contains(info, "rust", "edition") {
+		what := "marking a doctest " + finding.Quote(info) + " keeps it from running or from failing"
+		u.marks = []mark{{rule: finding.TestSkipped, place: u.place(), what: what, conditional: true, usual: true}}
+	}
+	return u
 }
 
 // declaresFile reports whether a "mod name;" can refer to the file.

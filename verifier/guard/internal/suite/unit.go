@@ -8,10 +8,8 @@ package suite
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stairwell/stairwell/internal/lex"
@@ -39,27 +37,29 @@ func (s Source) HoldsTests() bool {
 	if path.Ext(s.Path) == ".rs" { // its tests live beside the code
 		return layout.IsTest(s.Path) || bytes.Contains(s.Text, []byte("test")) || bytes.Contains(s.Text, []byte("```"))
 	}
-	return layout.IsTest(s.Path) || layout.IsScript(s.Path) && bytes.Contains(s.Text, []byte("import.meta.vitest"))
+	return layout.IsTest(s.Path) || layout.IsScript(s.Path) && bytes.Contains(s.Text, []byte("vitest")) && // far quicker to seek
+		bytes.Contains(s.Text, []byte("import.meta.vitest"))
 }
 
 // A dialect is how one language writes tests.
 type dialect struct {
-	indented bool
-	starts   []string             // how the first line of a test begins
-	loops    []string             // the words that come before a table that is run over
-	units    func(f *file)        // fills in f.units
-	visit    func(u *unit, i int) // reads the assertion or skip, if any, that starts at a word
+	indented  bool
+	starts    []string             // how the first line of a test begins
+	announces string               // or how the line before it ends
+	loops     []string             // the words that come before a table that is run over
+	units     func(f *file)        // fills in f.units
+	visit     func(u *unit, i int) // reads the assertion or skip, if any, that starts at a word
 }
 
 func dialectOf(file string) *dialect {
 	switch path.Ext(file) {
 	case ".go":
-		return &dialect{units: goUnits, visit: visitGo, starts: []string{"func Test"}, loops: []string{"range"}}
+		return &dialect{units: goUnits, visit: visitGo, starts: []string{"func Test", "func Benchmark"}, loops: []string{"range"}}
 	case ".py":
 		return &dialect{units: pythonUnits, visit: visitPython, starts: []string{"def test", "async def test"},
 			indented: true, loops: []string{"in", "parametrize", "expand"}}
 	case ".rs":
-		return &dialect{units: rustUnits, visit: visitRust, loops: []string{"in"}}
+		return &dialect{units: rustUnits, visit: visitRust, announces: "test]", loops: []string{"in"}}
 	case ".java", ".kt", ".cs":
 		return &dialect{units: annotatedUnits, visit: visitCall}
 	case ".c", ".cc", ".cpp", ".cxx":
@@ -119,7 +119,7 @@ type unit struct {
 	calls   map[string]int
 	defined map[string][]definition
 
-	identity string  // equal for two units between which nothing needs to be compared
+	identity identity
 	gained   []*unit // set by gainedHelpers
 	bag      []string
 	partner  *unit
@@ -136,12 +136,13 @@ type mark struct {
 	platforms   uint // for a Go build constraint, where the test is not built
 }
 
-func readFile(s Source, scanned *lex.File, home string) *file {
+// readFile cuts a source into units, passing over the gaps.
+func readFile(s Source, home string, gaps []lex.Range) *file {
 	f := &file{dialect: dialectOf(s.Path), source: s, path: s.Path, home: home}
 	if path.Ext(s.Path) == ".rs" && !layout.IsTest(s.Path) {
-		scanned = withoutProduct(scanned)
+		gaps = withoutProduct(s.Scan(), gaps)
 	}
-	f.Tokens = lex.Tokenize(scanned, f.indented)
+	f.Tokens = lex.Tokenize(s.Scan(), f.indented, gaps...)
 	f.dialect.units(f)
 	if f.testsOnly {
 		return f
@@ -226,20 +227,22 @@ func (u *unit) title() string {
 	return finding.Quote(u.name)
 }
 
+// An identity is equal for two units between which nothing needs to be compared.
+type identity struct {
+	name, hidden, comment, marks, text string
+	isTest                             bool
+}
+
 // identify sets the unit's identity.
 func (u *unit) identify() {
-	h := sha256.New()
-	about := []string{u.name, u.hidden, u.comment, strconv.FormatBool(u.isTest)}
+	var marks, texts []string
 	for _, m := range u.marks {
-		about = append(about, m.what, m.condition)
+		marks = append(marks, m.what, m.condition)
 	}
-	h.Write([]byte(strings.Join(about, "\x00")))
 	for _, s := range u.spans() {
-		if start := u.Offset(s.Lo); s.Len() > 0 {
-			h.Write(u.Src[start : start+len(u.Source(s))])
-		}
+		texts = append(texts, u.Source(s))
 	}
-	u.identity = string(h.Sum(nil))
+	u.identity = identity{u.name, u.hidden, u.comment, strings.Join(marks, "\x00"), strings.Join(texts, ""), u.isTest}
 }
 
 // words returns the distinct words and values in the unit, without its name.
