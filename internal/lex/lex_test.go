@@ -33,7 +33,8 @@ func samples() [][2]string {
 		{"jsx", "CODE = <a b=\"TEXT\\\" c={CODE}>it's // TEXT {/* NOTE */}<br/>{CODE && <i>TEXT</i>}</a>; CODE"},
 		{"jsx", "CODE = <T,>(CODE) => <>TEXT</>; let f: <T>(CODE) => CODE // NOTE"},
 		{"vue", "<p a='TEXT' :b=\"CODE('TEXT')\">it's // TEXT {{ CODE }}</p>\n<!-- NOTE --><script>CODE < CODE // NOTE</script>TEXT"},
-		{"vue", "---\nCODE // NOTE\n---\n{#if CODE}TEXT{/if}<a b={CODE}>TEXT { TEXT</a><style>/* NOTE */</style><script>CODE"},
+		{"vue", "\n---\nCODE // NOTE\n---\n{#if CODE}TEXT{/if}<a b={CODE}>TEXT { TEXT</a><style>/* NOTE */</style><script>CODE"},
+		{"vue", strings.Repeat("{ ", 400) + "{CODE} <!-- NOTE -->"},
 		{"python", "CODE(r'TEXT\\'#TEXT', '''TEXT\n'#TEXT''') # NOTE '\nCODE"},
 		{"rust", "fn CODE<'a>(x: &'a CODE) { cr#\"TEXT\"TEXT\"#; '\"'; '\\''; CODE /* /* NOTE */ NOTE */ CODE }"},
 		{"c", "CODE = 1'000 + R\"x(TEXT)\"TEXT)x\" + L'\"' + CODE; // NOTE"},
@@ -90,6 +91,22 @@ func TestStatements(t *testing.T) {
 		statements(lex.JSX(), false, "a = b\n  .c(1,\n)\nif (x)\n  f('y');\ntry { g() } catch {}"))
 	assert.Equal(t, []string{"if x:=f()x{}", "y++"}, statements(lex.Go(), false, "if x := f(); x {}\ny++\n"))
 	assert.Equal(t, []string{"def f(a):g(a)", "h()"}, statements(lex.Python(), true, "def f(\n  a,\n):\n  g(\\\na)\n# note\nh()"))
+}
+
+func TestGapsArePassedOver(t *testing.T) {
+	const src = "a {\n  b(x)\n}\nc(x)\n"
+	gap := lex.Range{Start: strings.Index(src, "\n"), End: strings.Index(src, "\n}")}
+	tokens := lex.Tokenize(lex.Scan(lex.Go(), []byte(src)), false, gap)
+	assert.Equal(t, "a{}c(x)", tokens.Normal(tokens.All()))
+	assert.Equal(t, []int{5}, slices.Collect(tokens.Each("x")))
+}
+
+func TestLineInAnyOrder(t *testing.T) {
+	const src = "a\n\nb c\nd"
+	f := lex.Scan(lex.Go(), []byte(src))
+	for _, at := range []int{0, 1, 2, 5, len(src), 3, 0, 7} {
+		assert.Equal(t, 1+strings.Count(src[:at], "\n"), f.Line(at), "at %d", at)
+	}
 }
 
 func TestDeclaration(t *testing.T) {

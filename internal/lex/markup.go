@@ -15,11 +15,11 @@ func Component() *Syntax {
 }
 
 func (s *scanner) markup() {
-	i := 0
-	if s.has(0, "---") { // Astro's script
-		i = s.scriptUntil(len("---"), "\n---")
+	i := len(s.src) - len(bytes.TrimLeft(s.src, " \t\r\n"))
+	if s.has(i, "---") { // Astro's script
+		i = s.scriptUntil(i+len("---"), "\n---")
 	}
-	for i < len(s.src) {
+	for i < len(s.src) && s.patience > 0 {
 		n := bytes.IndexAny(s.src[i:], "<{")
 		if n < 0 {
 			n = len(s.src) - i
@@ -38,6 +38,7 @@ func (s *scanner) markup() {
 			i = s.interpolation(i)
 		}
 	}
+	s.program(i) // what is left of a file too broken to follow
 }
 
 // prose reads the text between two tags.
