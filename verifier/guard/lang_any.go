@@ -75,6 +75,7 @@ func lenient(keys, pattern, does string) Directive {
 }
 
 func tests(s *source) bool        { return s.isTest }
+func inBoth(s *source) bool       { return s.edited }
 func editedTests(s *source) bool  { return s.isTest && s.edited }
 func editedSource(s *source) bool { return !s.isTest && s.edited }
 func notTests(s *source) bool     { return !s.isTest }

@@ -1,6 +1,9 @@
 package guard
 
-import "github.com/stairwell/stairwell/internal/lex"
+import (
+	"github.com/stairwell/stairwell/internal/lex"
+	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+)
 
 func rust() Language {
 	const (
@@ -23,6 +26,7 @@ func rust() Language {
 		code(ruleCoverage, "coverage|no_coverage",
 			`coverage\s*\(\s*off\s*\)|no_coverage`).after(either).that(hidesFromCoverage).is(attaches),
 		code(ruleCoverage, "tarpaulin", `tarpaulin(?:_include)?\s*\)`).after(`\bnot\s*\(\s*`).that(hidesFromCoverage).is(attaches),
+		code(finding.TestCutShort, "macro_rules", `macro_rules!\s*assert(?:_eq|_ne)?\b`).that("replaces the standard assertion").in(inBoth),
 
 		code(ruleDiscarded, "let _|let mut _", `let (?:mut )?_\w*`).soft(discards),
 		code(ruleDiscarded, ".ok();", `\.ok\(\);`).soft(discards),

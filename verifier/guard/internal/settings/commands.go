@@ -13,7 +13,8 @@ import (
 // CI's own substitutions in them, which a shell's parser would refuse.
 type command struct {
 	words   []string
-	ignored bool // its failure does not fail the script
+	then    string // the operator that follows it on its line
+	ignored bool   // its failure does not fail the script
 }
 
 func (c command) String() string {
@@ -63,7 +64,7 @@ func appendLine(all []command, line string) []command {
 				all[i].ignored = true
 			}
 		} else if end > 0 {
-			all = append(all, command{words[:end], dashed})
+			all = append(all, command{words[:end], strings.Join(words[end:min(end+1, len(words))], ""), dashed})
 		}
 		if end < len(words) {
 			operator, end = words[end], end+1
@@ -95,6 +96,9 @@ func (c command) tool() (name string, args []string) {
 			"pytest", "unittest", "mypy", "pyright", "ruff", "flake8", "pylint", "bandit", "tox", "rspec", "rubocop", "shellcheck",
 			"bats", "ctest", "clang-tidy", "mvn", "mvnw", "gradle", "gradlew"):
 			return word, c.words[i+1:]
+		case hasSuffix(word, "gofmt", "gofumpt", "goimports", "black", "isort", "clang-format") &&
+			oneOf(next, "-l", "-d", "--check", "--check-only", "--dry-run") && !slices.Contains(c.words, "-w"):
+			return word[strings.LastIndexAny(word, "(`")+1:], c.words[i+1:]
 		case oneOf(word, "npm", "pnpm", "yarn", "bun", "make", "$(MAKE)", "just", "turbo"):
 			if at := slices.IndexFunc(c.words[i+1:],
 				func(arg string) bool { return isCheckName(arg) && arg != "ci" && arg[0] != '-' }); at >= 0 &&
@@ -149,9 +153,12 @@ func (c *Comparer) judgeCommands(d *difference) verdict {
 				append(environment(now), nowArgs...)); how != "" && tool != "" && !runs(gained, tool) {
 				return verdict{loosens: finding.Quote(tool) + " " + how, anchor: anchor}
 			}
-		case tool != "" && !runs(after, tool) && !c.gainsCommand(d, gained):
+		case tool != "" && !runs(after, tool) && !c.gainsCommand(d, tool, gained):
 			return verdict{loosens: finding.Quote(old.String()) + " is no longer run"}
 		}
+	}
+	if tool := d.newlyUnheard(); tool != "" {
+		return verdict{loosens: "the exit status of " + finding.Quote(tool) + " is now lost", anchor: tool}
 	}
 	return verdict{stricter: len(lost) == 0 &&
 		(len(d.before) == 0 || !slices.ContainsFunc(gained, func(now command) bool { return !now.isCheck() }))}
@@ -172,11 +179,13 @@ func (c *Comparer) droppedOperand(d *difference, before, after []string) string 
 	return ""
 }
 
-// gainsCommand reports whether anything in the change may now do a lost command's work.
-func (c *Comparer) gainsCommand(d *difference, gained []command) bool {
+// gainsCommand reports whether anything in the change may now do a lost tool's work:
+// another command, or a linter or hook that is told to run it.
+func (c *Comparer) gainsCommand(d *difference, tool string, gained []command) bool {
 	return slices.ContainsFunc(gained, func(now command) bool { return !now.isTrivial() }) ||
 		slices.ContainsFunc(c.differences, func(other *difference) bool {
-			return other != d && (other.meaning == commands || other.name() == "uses") && len(other.added) > 0
+			return other != d && (other.meaning == commands || other.name() == "uses") && len(other.added) > 0 ||
+				other.meaning == enables && slices.Contains(other.added, tool)
 		})
 }
 
@@ -237,7 +246,8 @@ func looserArguments(tool string, before, after []string) (how, anchor string) {
 		i := slices.IndexFunc(was, func(old string) bool { return strings.HasPrefix(old, name+"=") })
 		if limit, err := strconv.ParseFloat(value, 64); err == nil && i >= 0 {
 			old, _ := strconv.ParseFloat(was[i][len(name)+1:], 64)
-			if name == "--max-warnings" && (limit > old || limit < 0) || hasSuffix(name, "fail-under") && limit < old {
+			if name == "--max-warnings" && (limit > old || limit < 0) || hasSuffix(name, "fail-under") && limit < old ||
+				option == "-count=0" {
 				return "is now given " + finding.Quote(option), name
 			}
 		} else if isLaxFlag(tool, name, value) && !isArtefact(value) {
@@ -265,11 +275,14 @@ func options(args []string) []string {
 	var joined []string
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
+		if !strings.Contains(arg, "(") {
+			arg = strings.TrimRight(arg, ")") // the end of a subshell
+		}
 		takesValue := oneOf(arg, "-run", "-skip", "-k", "-m", "-t", "-A", "-D", "-W", "-x", "-e", "-S", "-E", "-o", "-c", "-p",
 			"--tag", "--skip", "--deselect", "--ignore", "--exclude", "--filter",
 			"--ignore-pattern", "--max-warnings", "--cov-fail-under", "--fail-under", "--cap-lints", "--config", "--project",
-			"--cov", "--issues-exit-code", "--outDir", "-coverprofile", "-coverpkg")
-		if takesValue && i+1 < len(args) && !hasPrefix(args[i+1], "-") {
+			"--cov", "--issues-exit-code", "--outDir", "-coverprofile", "-coverpkg", "-count")
+		if i+1 < len(args) && (takesValue && !hasPrefix(args[i+1], "-") || hasPrefix(arg, "--") && args[i+1] == "false") {
 			i++
 			arg += "=" + args[i]
 		} else if len(arg) > 2 && hasPrefix(arg, "-A", "-D") && arg[2] >= 'a' && !containsAny(arg, "skip", "test") {
@@ -281,16 +294,23 @@ func options(args []string) []string {
 }
 
 func isLaxFlag(tool, name, value string) bool {
+	if value == "false" {
+		return name == "--tests" || hasPrefix(name, "--") && switchMeaning(squash(name)) == strict
+	}
 	switch name {
 	case "-run", "-skip", "-short", "-update", "-k", "--deselect", "--lf", "--last-failed", "--collect-only", "--co",
 		"--snapshot-update", "--exit-zero", "--no-run", "-A", "--allow", "--cap-lints",
 		"-u", "--update", "--updateSnapshot", "--passWithNoTests", "--testNamePattern", "--testPathPattern", "--grep",
 		"--onlyChanged", "--noCheck", "--skipLibCheck", "--skip", "--filter",
 		"-DskipTests", "-Dmaven.test.skip", "-Dmaven.test.failure.ignore", "--new", "--rule", "--tag", "--suppress-all",
-		"--dangerouslyIgnoreUnhandledErrors", "--follow-imports":
+		"--dangerouslyIgnoreUnhandledErrors", "--follow-imports", "--listTests", "--listFilesOnly", "--showConfig":
 		return true
 	case "-m":
 		return tool == "pytest"
+	case "-c", "-list":
+		return tool == "go test"
+	case "--dry-run":
+		return oneOf(tool, "rspec", "mocha", "gradle", "gradlew")
 	case "-W":
 		return tool == "pytest" && hasPrefix(value, "ignore")
 	case "-t":
@@ -305,7 +325,7 @@ func isLaxFlag(tool, name, value string) bool {
 		return tool == "eslint"
 	case "-vet":
 		return value == "off"
-	case "--issues-exit-code", "--tests":
+	case "--issues-exit-code", "--tests", "-count":
 		return isOff(value)
 	}
 	return hasPrefix(name, "--ignore", "--exclude", "--extend-ignore", "--extend-exclude", "--disable", "--new-from",
@@ -321,7 +341,7 @@ func isStrictFlag(option string) bool {
 
 func operands(options []string) []string {
 	return slices.DeleteFunc(slices.Clone(options), func(arg string) bool {
-		return hasPrefix(arg, "-", "$", ">", "2>", "{") || oneOf(arg, "run", "check")
+		return hasPrefix(arg, "-", "$", ">", "2>", "{") || oneOf(arg, "", "run", "check")
 	})
 }
 

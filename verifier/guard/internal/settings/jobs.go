@@ -24,7 +24,18 @@ func rewritten(decode func([]byte, any) error, edit func(data any) any) format {
 // readJobs reads a CI file so that each command says for itself whether its
 // failure counts.
 func readJobs(decode func([]byte, any) error) format {
-	return rewritten(decode, func(data any) any { return excuse(data, false, false) })
+	return rewritten(decode, func(data any) any { return excuse(data, onlyByHand(data), false) })
+}
+
+// onlyByHand reports whether nothing but a person starts a GitHub workflow.
+func onlyByHand(workflow any) bool {
+	const byHand = "workflow_dispatch"
+	top, _ := workflow.(map[string]any)
+	if events, ok := top["on"].(map[string]any); ok {
+		_, found := events[byHand]
+		return found && len(events) == 1
+	}
+	return strings.Trim(fmt.Sprint(top["on"]), "[]") == byHand
 }
 
 func excuse(data any, mayFail, isScript bool) any {

@@ -59,6 +59,9 @@ func (c *Comparer) judge(d *difference) verdict {
 	case level:
 		return c.judgeLevel(d)
 	case floor, ceiling:
+		if d.changesLevel() {
+			return c.judgeLevel(d)
+		}
 		return judgeNumber(d)
 	case narrows:
 		if len(d.added) > len(d.removed) && !c.moved(d, "") {
@@ -240,7 +243,7 @@ func (c *Comparer) judgeLevel(d *difference) verdict {
 	now, nowHighest := ranks(d.added)
 	_, kept := ranks(d.before)
 	switch {
-	case isOption || was < 0 && nowHighest < 0 || c.moved(d, ""):
+	case isOption || was < 0 && nowHighest < 0 || c.moved(d, "") || d.isTakenOver(max(was, kept)):
 		return verdict{}
 	case now == 0 || now < max(was, kept) || now < 3 && slices.Contains(d.key, "lints") && d.name() == "warnings":
 		return d.loosened("was lowered to "+finding.Quote(d.added[slices.IndexFunc(d.added,
@@ -249,6 +252,23 @@ func (c *Comparer) judgeLevel(d *difference) verdict {
 		return d.loosened("was removed", "")
 	}
 	return verdict{stricter: now == 3 || nowHighest < 0 && was == 0 || nowHighest >= 0 && was >= 0 && now > wasLowest}
+}
+
+// changesLevel reports whether an ESLint rule that has a level and then a limit,
+// such as max-lines, has another level now.
+func (d *difference) changesLevel() bool {
+	return len(d.key) > 1 && d.key[len(d.key)-2] == "rules" && !strings.Contains(d.file.path, "stylelint") &&
+		(len(d.before) == 0 || len(d.after) == 0 || d.before[0] != d.after[0])
+}
+
+// isTakenOver reports whether a plugin's rule of the same name was turned on as
+// high, as typescript-eslint asks for the core rules that it extends.
+func (d *difference) isTakenOver(level int) bool {
+	others := d.file.differences
+	return slices.ContainsFunc(others[:min(len(others), 20*maxPatterns)], func(other *difference) bool {
+		return other.name() != d.name() && path.Base(other.name()) == path.Base(d.name()) &&
+			slices.ContainsFunc(other.added, func(value string) bool { return rank(value) >= max(level, 1) })
+	})
 }
 
 // groupsRules reports whether the tool nests its rules in groups, as Biome does.

@@ -59,7 +59,7 @@ func meaningOf(key []string) meaning {
 	case name == "priority":
 		return unknown
 	case in("rules", "lints") && !oneOf(name, "recommended", "all", "enabled", "disabled", "exclude", "include") &&
-		!hasPrefix(name, "max", "allow", "ignore"):
+		!hasPrefix(name, "max", "allow", "ignore") && name != "complexity":
 		return level
 	case name == "module" && in("overrides"):
 		return unknown
@@ -90,7 +90,7 @@ func switchMeaning(name string) meaning {
 		return strict
 	case oneOf(name, "tests", "test", "doctest", "autotests", "harness", "enabled", "test.enabled", "active", "recommended",
 		"overflowchecks", "debugassertions",
-		"abortonerror", "failonerror", "failonviolation", "runanalyzers", "enablenetanalyzers"):
+		"abortonerror", "failonerror", "failonviolation", "runanalyzers", "enablenetanalyzers", "diagnostics"):
 		return onUnless
 	}
 	return unknown
@@ -105,7 +105,7 @@ func listMeaning(name string) meaning {
 		"warninglevel", "target"):
 		return floor
 	case hasPrefix(name, "max") && !containsAny(name, "workers", "concurrency", "issues", "parallel", "threads", "fail") ||
-		hasSuffix(name, "threshold", "linelength", "mincomplexity"):
+		hasSuffix(name, "threshold", "linelength", "complexity"):
 		return ceiling
 	case hasPrefix(name, "newfrom", "outcome=", "exitstatus=", "items[:]", "items.", "addmarker(") ||
 		oneOf(name, "testnamepattern", "defaultfilter", "grep", "grepinvert", "fgrep", "forceresult", "requiredfeatures",

@@ -45,7 +45,7 @@ const maxFindings = 100
 type file struct {
 	kind
 	path          string
-	text          []byte
+	oldText, text []byte
 	existed       bool
 	before, after values
 	differences   []*difference
@@ -108,7 +108,7 @@ func (c *Comparer) read(e Edit) *file {
 	default:
 		return nil
 	}
-	f := &file{kind: k, path: e.Path, text: e.After, existed: e.Status != diff.Added}
+	f := &file{kind: k, path: e.Path, oldText: e.Before, text: e.After, existed: e.Status != diff.Added}
 	var errBefore, errAfter error
 	if e.Status != diff.Added {
 		f.before, errBefore = k.read(e.Before)

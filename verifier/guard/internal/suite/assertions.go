@@ -132,6 +132,9 @@ func (c *check) loosens(old *check) bool {
 	if c.strength > old.strength-step || c.opaque {
 		return false
 	}
+	if old.strength == truthy && c.fixed == "throws " {
+		return false // a flag that a handler set has given way to a check of the throw itself
+	}
 	wasAbsent := (old.fixed == "nil" || old.fixed == "empty") && c.strength <= truthy && c.kinship(old) == 2
 	if wasAbsent || c.negated && contains(old.value, "true", "false") {
 		return false // the opposite is expected now
@@ -314,7 +317,9 @@ func (c *comparison) isRewritten(old *check) bool {
 	lost, fresh := len(free(candidates(was.checks))), 0
 	for _, kept := range candidates(now.checks) {
 		if kept.force() >= partial && (kept.partner == nil || kept.partner.text != kept.text && kept.partner.meaning() != kept.meaning()) {
-			if fresh++; kept.opaque {
+			tightened := old.strength <= partial && kept.strength >= exact && was.Kind(old.subject.Lo+1) == '.' &&
+				strings.HasPrefix(kept.about[0], was.Token(old.subject.Lo)+".") // on another view of the same object
+			if fresh++; kept.opaque || tightened {
 				fresh += lost
 			}
 		}

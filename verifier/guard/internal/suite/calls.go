@@ -68,9 +68,14 @@ func (u *unit) assertChain(i int) {
 	if u.Kind(i+1) == '{' {
 		subjects, end, ok = []span{u.Inside(i + 1)}, u.Next(i+1), true
 	}
-	if !ok || len(subjects) == 0 {
-		return
+	if ok && len(subjects) > 0 {
+		u.assertMatcher(i, subjects[0], end)
 	}
+}
+
+// assertMatcher records an assertion that starts at i, and whose chain of
+// matchers starts at end.
+func (u *unit) assertMatcher(i int, subject span, end int) {
 	matcher, args, negated, called := -1, []span(nil), false, false
 	for u.Kind(end) == '.' && u.Kind(end+1) == lex.Word && !u.Is(end+1, "catch", "then", "finally") {
 		matcher = end + 1
@@ -86,22 +91,26 @@ func (u *unit) assertChain(i int) {
 		args, end, called = u.arguments(matcher)
 	}
 	shown, name := span{Lo: i, Hi: end}, u.Token(matcher)
-	if meaning, _ := canonical(name); meaning == "true" || meaning == "false" {
-		u.assert(shown, u.comparing(exact, subjects[0], span{Lo: matcher, Hi: matcher + 1}))
+	meaning, _ := canonical(name)
+	if meaning == "instanceof" && u.Find(shown, "rejects") >= 0 {
+		name = "toThrow"
+	}
+	if meaning == "true" || meaning == "false" {
+		u.assert(shown, u.comparing(exact, subject, span{Lo: matcher, Hi: matcher + 1}))
 		return
 	}
-	c, known := u.named(name, append(subjects[:1:1], args...), false)
+	c, known := u.named(name, append([]span{subject}, args...), false)
 	if !known {
-		c = claim{strength: exact, opaque: true, subject: subjects[0], expected: span{Lo: matcher, Hi: end}}
+		c = claim{strength: exact, opaque: true, subject: subject, expected: span{Lo: matcher, Hi: end}}
 	}
 	if negated {
-		c, _ = u.named("not"+strings.TrimPrefix(name, "to"), append(subjects[:1:1], args...), false)
+		c, _ = u.named("not"+strings.TrimPrefix(name, "to"), append([]span{subject}, args...), false)
 		if !known {
-			c = claim{strength: partial, opaque: true, negated: true, subject: subjects[0], expected: span{Lo: matcher, Hi: end}}
+			c = claim{strength: partial, opaque: true, negated: true, subject: subject, expected: span{Lo: matcher, Hi: end}}
 		}
 	}
 	if matcher < 0 || !called && hasPrefix(name, "to") {
-		c = claim{subject: subjects[0]}
+		c = claim{subject: subject}
 	}
 	if u.Is(end+1, "catch") && u.Kind(end) == '.' && !u.Holds(u.Inside(end+2), "throw", "done", "expect") {
 		c.strength = nothing
@@ -124,6 +133,9 @@ func visitCall(u *unit, i int) {
 	switch {
 	case name == "assertThat" || name == "Expect" || name == "expect" && !qualified:
 		u.assertChain(i)
+	case qualified && name == "Should" && u.Kind(i+2) == ')':
+		subject := span{Lo: u.dotted(i).Lo, Hi: i - 1}
+		u.assertMatcher(subject.Lo, subject, i+3)
 	case qualified && u.Is(i-2, "assert", "Assert", "require", "Assertions", "CollectionAssert", "StringAssert"),
 		hasPrefix(name, "assert", "refute", "EXPECT_", "ASSERT_", "REQUIRE", "CHECK", "debug_assert", "prop_assert"):
 		if args, end, ok := u.arguments(i); ok {

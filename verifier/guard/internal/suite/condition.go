@@ -33,6 +33,11 @@ func (u *unit) claims(s span, want bool) []claim {
 		}
 		want = !want
 	}
+	if want && u.Is(s.Lo, "all") && u.Mate(s.Lo+1) == s.Hi-1 {
+		if loop := u.Find(u.Inside(s.Lo+1), "for"); loop >= 0 && u.Find(span{Lo: loop, Hi: s.Hi}, "if") < 0 {
+			return u.claims(span{Lo: s.Lo + 2, Hi: loop}, true)
+		}
+	}
 	if at := u.comparison(s); at >= 0 {
 		return []claim{u.compared(s, at, want)}
 	}
@@ -237,8 +242,12 @@ func (u *unit) named(name string, args []span, either bool) (c claim, known bool
 		if args[1].Len() == 4 && u.Is(args[1].Lo+2, "_") {
 			c.strength = presence
 		}
-	case "throw", "throwerror", "throws", "rejects", "raiseerror":
-		pair(exact, "throws ")
+	case "throw", "throwerror", "throws", "rejects", "raiseerror", "anythrow", "throwsany", "throwsas", "throwsexactly",
+		"throwsasync", "throwsanyasync":
+		c.strength, c.fixed, c.expected = exact, "throws ", args[1]
+		if u.Is(args[0].Hi-1, "class") { // JUnit names the class first
+			c.subject, c.expected = args[1], args[0]
+		}
 		if c.negated {
 			c.negated, c.fixed, c.expected = false, "nil", span{}
 		} else if u.isAnyError(c.expected) {
@@ -251,5 +260,6 @@ func (u *unit) named(name string, args []span, either bool) (c claim, known bool
 }
 
 func (f *file) isAnyError(s span) bool {
-	return s.Len() == 0 || s.Len() <= 3 && f.Is(s.Lo, "Exception", "BaseException", "Error", "Throwable", "StandardError")
+	return s.Len() == 0 || s.Len() <= 3 && f.Is(s.Lo, "Exception", "BaseException", "Error", "Throwable", "StandardError") ||
+		f.Source(s) == "std::exception"
 }

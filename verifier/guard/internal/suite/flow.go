@@ -73,6 +73,14 @@ func (u *unit) control(statement span, headerEnd int) control {
 func (u *unit) noteExit(i int) {
 	switch u.Token(i) {
 	case "return", "continue", "break", "Goexit":
+	case "yield": // calling a generator runs none of it
+		if !u.isTest || !u.Is(u.Lo, "def") || u.Up(i) != u.Body(u.span) || !strings.HasSuffix(u.path, ".py") {
+			return
+		}
+	case "recover":
+		if !u.isTest || !u.Is(i+1, "(") || !u.Is(u.Statement(u.Up(i)).Lo, "defer") {
+			return
+		}
 	case "exit", "Exit", "_exit":
 		if !u.Is(i-2, "os", "sys", "process") || !u.Is(i+2, "0", ")") {
 			return
@@ -91,7 +99,33 @@ func (u *unit) followFlow() {
 		u.enclose(c)
 	}
 	for _, exit := range u.exits {
-		u.cutShort(exit)
+		if u.Is(exit, "recover") {
+			u.hidePanics(u.Statement(u.Up(exit)))
+		} else {
+			u.cutShort(exit)
+			u.stopLoop(exit)
+		}
+	}
+}
+
+// hidePanics notes that a deferred recover, unless it looks at what it catches,
+// lets a panic pass by the checks that follow.
+func (u *unit) hidePanics(deferred span) {
+	if len(u.checksIn(deferred)) == 0 && !u.Holds(deferred, "panic") {
+		for _, c := range u.checksIn(span{Lo: deferred.Hi, Hi: u.Mate(u.Up(deferred.Lo))}) {
+			c.gates++
+		}
+	}
+}
+
+// stopLoop notes an exit that ends a loop over cases after the first of them.
+func (u *unit) stopLoop(exit int) {
+	loop, body := u.Statement(u.Up(exit)), u.Inside(u.Up(exit))
+	if u.Is(exit, "break", "return") && u.Statement(exit).Lo == exit && u.Is(loop.Lo, "for") &&
+		u.Holds(span{Lo: loop.Lo, Hi: body.Lo}, "range", "in", "of") && !u.Holds(body, "continue") {
+		for _, c := range u.checksIn(body) {
+			c.gates++
+		}
 	}
 }
 
@@ -108,6 +142,12 @@ func (u *unit) checksIn(s span) []*check {
 func (u *unit) enclose(c *check) {
 	if u.Is(c.shown.Lo-1, "&&", "||", "?") && u.Kind(u.Up(c.shown.Lo)) == '{' && !u.Is(u.Statement(c.shown.Lo).Lo, "if") {
 		c.gates++
+	}
+	if attribute := u.Mate(c.shown.Lo - 1); u.Is(attribute-1, "#") && u.Is(attribute+1, "cfg") {
+		c.gates++
+	}
+	if u.isUnwound(c.shown.Lo) {
+		c.dead = "has its failure caught"
 	}
 	for _, around := range u.controls(c.shown.Lo) {
 		switch header := u.Normal(span{Lo: around.condition.Lo, Hi: min(around.condition.Hi, around.condition.Lo+16)}); around.keyword {
@@ -136,6 +176,18 @@ func (u *unit) enclose(c *check) {
 			}
 		}
 	}
+}
+
+// isUnwound reports whether a token is in a catch_unwind whose result is dropped.
+func (u *unit) isUnwound(i int) bool {
+	for open := u.Up(i); open > u.Lo; open = u.Up(open) {
+		if u.Is(open-1, "catch_unwind") {
+			s := u.Statement(open)
+			return u.Is(s.Lo+1, "_") || u.dotted(open-1).Lo == s.Lo && u.Is(s.Hi-1, ";") &&
+				!u.Holds(span{Lo: u.Next(open), Hi: s.Hi}, "unwrap", "expect", "unwrap_err", "expect_err")
+		}
+	}
+	return false
 }
 
 func (u *unit) isNever(condition span) bool {

@@ -192,7 +192,8 @@ func (u *unit) isSuiteAssertion(name string) bool {
 // testify reads an assertion in the style of that library.
 func (u *unit) testify(i int, whole span) {
 	name, args := u.Token(i), u.Args(i+1)
-	if len(args) > 0 && u.isHandle(args[0].Hi-1) && args[0].Len() <= 5 {
+	unheard := len(args) > 0 && u.isThrowaway(args[0])
+	if unheard || len(args) > 0 && u.isHandle(args[0].Hi-1) && args[0].Len() <= 5 {
 		args = args[1:]
 	}
 	if base, ok := strings.CutSuffix(name, "f"); ok && !strings.HasSuffix(name, "Of") {
@@ -202,9 +203,19 @@ func (u *unit) testify(i int, whole span) {
 		"Regexp", "IsType") && name != "EqualError" {
 		args[0], args[1] = args[1], args[0]
 	}
+	n := len(u.checks)
 	if name != "New" {
 		u.assertCall(whole, name, args)
 	}
+	for ; unheard && n < len(u.checks); n++ {
+		u.checks[n].dead = "reports to a testing.T that is not the test's"
+	}
+}
+
+// isThrowaway reports whether an argument is a testing.T made on the spot.
+func (u *unit) isThrowaway(arg span) bool {
+	value := u.resolve(arg)[0]
+	return value.Len() <= 6 && contains(u.Source(value), "new(testing.T)", "testing.T{}")
 }
 
 // goFailure reads a call that fails the test: the condition around it is the

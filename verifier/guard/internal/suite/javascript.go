@@ -181,6 +181,9 @@ func visitScript(u *unit, i int) {
 		u.marks = append(u.marks, m)
 	case qualified && u.Is(i, "skip", "only", "todo") && u.Is(i-2, "it", "test", "describe") && !u.Is(i+1, "(", "."):
 		u.marks = append(u.marks, u.skip(span{Lo: i - 2, Hi: i + 1}, true)) // kept in a variable, or chosen by a condition
+	case (name == "expect" || name == "assert") && u.isStandIn(i):
+		u.marks = append(u.marks, mark{rule: finding.TestCutShort, place: u.placeOf(i),
+			what: finding.Quote(name) + " is replaced by a function that cannot fail"})
 	case name == "expect" && u.Is(i+2, "assertions", "hasAssertions"):
 		call := span{Lo: i, Hi: u.Next(i + 3)}
 		u.assert(call, claim{strength: presence, opaque: true, subject: span{Lo: i, Hi: i + 3}})
@@ -203,6 +206,17 @@ func visitScript(u *unit, i int) {
 		visitCall(u, i)
 		u.requireAwait(u.checks[n:])
 	}
+}
+
+// isStandIn reports whether the name at i is declared as a function that neither
+// throws nor hands on to an assertion.
+func (u *unit) isStandIn(i int) bool {
+	if !u.Is(i-1, "const", "let", "var", "function") {
+		return false
+	}
+	value := span{Lo: i + 1, Hi: u.Statement(i).Hi}
+	return (u.Is(i-1, "function") || u.Find(value, "=>", "function") >= 0) &&
+		!contains(strings.ToLower(u.Source(value)), "throw", "expect", "assert", "fail", "t.")
 }
 
 // isScriptSkip tells ctx.skip() from query.skip(10), by who is asked to skip.

@@ -37,7 +37,10 @@ func (f *file) annotatedBlock(block span, group string) {
 		if kind := f.Find(header, "class", "namespace", "object"); kind >= 0 && body >= 0 {
 			f.annotatedBlock(f.Inside(body), group+"."+f.Token(kind+1))
 		} else if params > 0 && (body >= 0 || isTest) {
-			f.add(span{Lo: start, Hi: s.Hi}, group, strings.Trim(f.Value(params-1), `"`), isTest, nil)
+			u := f.add(span{Lo: start, Hi: s.Hi}, group, strings.Trim(f.Value(params-1), `"`), isTest, nil)
+			if isTest && !strings.HasSuffix(f.path, ".cs") && f.Find(span{Lo: header.Lo, Hi: params}, "private", "static") >= 0 {
+				u.hidden = "JUnit passes over a method that is private or static"
+			}
 		}
 		start, isTest = -1, false
 	}

@@ -59,6 +59,10 @@ func (u *unit) noteTable(i int) {
 		u.noteSlice(table)
 	} else if u.Is(i, "case", "test_case", "InlineData", "TestCase") && u.Kind(i-1) == '[' && u.Kind(u.Mate(i-1)-1) == ')' {
 		u.addRow(u.Inside(u.Mate(u.Mate(i-1) - 1)))
+	} else if u.Kind(i-1) == '@' && u.Is(i, "ValueSource", "CsvSource", "EnumSource") {
+		if open := u.Find(u.Inside(i+1), "{", "["); open >= 0 {
+			u.addRows(span{Lo: open, Hi: u.Next(open)})
+		}
 	} else if u.shrinks(i) && contains(strings.ToLower(u.Token(i)), "cases", "tests", "scenarios") && u.runsOver(u.Token(i)) {
 		u.leaveOut(u.Statement(i))
 	}
