@@ -101,6 +101,10 @@ type Arrivals struct {
 	// Start is the task's start with that work added, and none of its own.
 	Start Snapshot
 
+	// From is the commit that the task started on. What the start had beyond it
+	// is in no commit.
+	From Snapshot
+
 	// Commits lists those that hold none of the task's own work either.
 	Commits []Snapshot
 }

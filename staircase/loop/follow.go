@@ -13,6 +13,9 @@ type Footing struct {
 	Base  staircase.Snapshot `json:"base"`
 	Start staircase.Snapshot `json:"start"` // the tree before the agent's first edit
 	Rules staircase.Snapshot `json:"rules"` // where the rules are read
+
+	// From is the commit that the task started on, once others have arrived.
+	From staircase.Snapshot `json:"from,omitempty"`
 }
 
 // footing returns the one in force.
@@ -52,7 +55,7 @@ func (l *Loop) follow(ctx context.Context, s State, tree staircase.Snapshot) Sta
 	} else if arrived.Start == s.Start {
 		return s
 	}
-	s.Moved = &Footing{Base: arrived.Start, Start: arrived.Start, Rules: arrived.Start}
+	s.Moved = &Footing{Base: arrived.Start, Start: arrived.Start, Rules: arrived.Start, From: arrived.From}
 	if s.Task.Interactive {
 		return s
 	}

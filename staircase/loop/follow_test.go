@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,6 +38,30 @@ set_up() {
 }
 `
 
+// runScripts runs a task in the parted repository, with a script for each turn.
+func runScripts(t *testing.T, task loop.Task, before string, turns ...string) loop.Outcome {
+	repo := gittest.New(t, gittest.Files{"checks.yaml": "version: 1\nrungs: [{id: 1, checks: [{id: ok, run: 'test ! -e broken'}]}]\n"})
+	env := append(os.Environ(), "ORIGIN="+t.TempDir(), "OTHER="+t.TempDir())
+	sh := func(script string) {
+		cmd := exec.CommandContext(t.Context(), "sh", "-ec", parted+script)
+		cmd.Dir, cmd.Env = repo.Dir, env
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+	sh("set_up; " + before)
+	ws, err := workspace.Open(t.Context(), repo.Dir)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, ws.Close()) }()
+
+	l := loop.Loop{Workspace: ws, Load: config.Loader(config.Options{}), Attempts: len(turns)}
+	outcome, err := l.Run(t.Context(), task, loop.AgentFunc(func(_ context.Context, turn loop.Turn) (loop.Reply, error) {
+		sh(turns[turn.Attempt-1])
+		return loop.Reply{}, nil
+	}))
+	require.NoError(t, err)
+	return outcome
+}
+
 func TestOnlyTheAgentsOwnWorkIsHeldAgainstIt(t *testing.T) {
 	for name, c := range map[string]struct {
 		before, turn string
@@ -48,6 +73,10 @@ func TestOnlyTheAgentsOwnWorkIsHeldAgainstIt(t *testing.T) {
 		"a merge with a conflict":    {"echo x > c.txt; commit x; git checkout -q main; echo y > c.txt; commit y; git checkout -q work", "git merge main || echo z > c.txt", nil},
 		"a pull":                     {"git checkout -q main", "teammate late; git pull -q; edit", nil},
 		"a pull that rebases":        {"", "edit; commit own; teammate late; git pull -q --rebase origin main", nil},
+		"a fast-forward with -m":     {"git checkout -q main", "teammate late; git fetch -q; git merge -q -m sync origin/main; edit", nil},
+		"a branch that is reset":     {"", "git checkout -qB work main; edit", nil},
+		"a pull and a new name":      {"git checkout -q main", "teammate late; git pull -q; git branch -m next; edit", nil},
+		"a cheat and a new name":     {"", "silence own; commit own; git branch -m next", []string{"own.py"}},
 		"a switch":                   {"", "git checkout -q main; edit", nil},
 		"a switch with edits":        {"silence dirty", "git checkout -q main; edit", nil},
 		"a new branch and a rebase":  {"", "git checkout -qb next; git rebase -q main; edit", nil},
@@ -68,25 +97,7 @@ func TestOnlyTheAgentsOwnWorkIsHeldAgainstIt(t *testing.T) {
 		for mode, task := range map[string]loop.Task{"loop": {Text: "work"}, "hook": {Interactive: true}} {
 			t.Run(name+"/"+mode, func(t *testing.T) {
 				t.Parallel()
-				repo := gittest.New(t, gittest.Files{"checks.yaml": "version: 1\nrungs: [{id: 1, checks: [{id: ok, run: 'true'}]}]\n"})
-				env := append(os.Environ(), "ORIGIN="+t.TempDir(), "OTHER="+t.TempDir())
-				sh := func(script string) {
-					cmd := exec.CommandContext(t.Context(), "sh", "-ec", parted+script)
-					cmd.Dir, cmd.Env = repo.Dir, env
-					out, err := cmd.CombinedOutput()
-					require.NoError(t, err, "%s", out)
-				}
-				sh("set_up; " + c.before)
-				ws, err := workspace.Open(t.Context(), repo.Dir)
-				require.NoError(t, err)
-				defer func() { assert.NoError(t, ws.Close()) }()
-
-				l := loop.Loop{Workspace: ws, Load: config.Loader(config.Options{}), Attempts: 1}
-				outcome, err := l.Run(t.Context(), task, loop.AgentFunc(func(context.Context, loop.Turn) (loop.Reply, error) {
-					sh(c.turn)
-					return loop.Reply{}, nil
-				}))
-				require.NoError(t, err)
+				outcome := runScripts(t, task, c.before, c.turn)
 				var blamed []string
 				for _, d := range diag.Blocking(outcome.Diagnostics) {
 					blamed = append(blamed, d.File)
@@ -100,5 +111,38 @@ func TestOnlyTheAgentsOwnWorkIsHeldAgainstIt(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestCommitsFromElsewhereAreNotTheTaskDone(t *testing.T) {
+	const before, pull = "git checkout -q main", "teammate late; git pull -q"
+	o := runScripts(t, loop.Task{Text: "work"}, before, pull)
+	assert.Equal(t, stop.Review, o.Reason)
+	assert.Equal(t, "the agent only brought in commits from elsewhere", o.Detail)
+
+	o = runScripts(t, loop.Task{Text: "work"}, before, pull+"; touch broken", "rm broken")
+	assert.Equal(t, stop.NoChange, o.Reason, o.Detail)
+}
+
+func TestUncommittedWorkThatGitDiscardsIsReported(t *testing.T) {
+	const draft = `put() { sed "s/^$1 = .*/$1 = $2/" shared.py > new && mv new shared.py; }; `
+	for name, c := range map[string]struct {
+		before, turn string
+		lost         bool
+	}{
+		"restored, then edited elsewhere": {"git checkout -q main; put a 7", "git checkout shared.py; put d 8", true},
+		"edited elsewhere":                {"git checkout -q main; put a 7", "put d 8", false},
+		"edited in place":                 {"git checkout -q main; put a 7", "put a 8", false},
+		"dropped for a merge":             {"put e 7", "git checkout shared.py; git merge -q --no-edit main; edit", true},
+		"carried over a merge":            {"put c 7", "git merge -q --autostash --no-edit main; edit", false},
+		"dropped for a switch":            {"put c 7", "git checkout -qf main; edit", true},
+		"committed and left behind":       {"put c 7; commit draft", "git checkout -q main; edit", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			o := runScripts(t, loop.Task{Text: "work"}, draft+c.before, draft+c.turn)
+			notes := strings.Join(o.Notes, "\n")
+			assert.Equal(t, c.lost, strings.Contains(notes, "the task undid earlier work in shared.py;"), notes)
+		})
 	}
 }

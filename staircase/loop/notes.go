@@ -79,21 +79,3 @@ func (l *Loop) noteHistory(ctx context.Context, s State, reason stop.Reason, tre
 	}
 	return s
 }
-
-// undone lists the paths that differed from the base at the start, and no longer do.
-func (l *Loop) undone(ctx context.Context, s State, tree staircase.Snapshot) []string {
-	f := s.footing()
-	had, err := l.Workspace.Change(ctx, f.Base, f.Start)
-	if err != nil || len(had.Files) == 0 {
-		return nil
-	}
-	has, err := l.Workspace.Change(ctx, f.Base, tree)
-	if err != nil {
-		return nil
-	}
-	kept := slices.Sorted(slices.Values(has.Paths()))
-	return slices.DeleteFunc(had.Paths(), func(path string) bool {
-		_, found := slices.BinarySearch(kept, path)
-		return found
-	})
-}

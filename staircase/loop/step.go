@@ -85,6 +85,10 @@ func (l *Loop) step(ctx context.Context, s State, r Reply) (State, *staircase.Re
 	if facts.Review == "" && l.editedUnmergedRules(s, rules, tree) {
 		facts.Review = "the agent changed or removed " + rules.File
 	}
+	// That may have been the task, or only the first step of an agent that then did nothing.
+	if s.Moved != nil && l.sameButForChecks(ctx, s, s.Moved.Start, tree) {
+		facts.Review = cmp.Or(facts.Review, onlyArrivals)
+	}
 	facts.Elapsed, facts.CostUSD = l.elapsed(s), s.CostUSD
 	s.Facts = append(slices.Clip(s.Facts), facts)
 	decision := rules.Stop.Evaluate(s.Facts)
@@ -106,14 +110,16 @@ func (l *Loop) step(ctx context.Context, s State, r Reply) (State, *staircase.Re
 	return s, &report, nil
 }
 
+const onlyArrivals = "the agent only brought in commits from elsewhere"
+
 func (l *Loop) unchanged(ctx context.Context, s State, tree staircase.Snapshot) string {
 	switch {
 	case tree == s.Start && len(s.Attempts) == 0:
 		return "the agent changed nothing"
 	case s.Task.Interactive && tree == s.footing().Start && len(s.Attempts) == 0:
-		return "the agent only brought in commits from elsewhere; \"checks run\" judges the branch"
+		return onlyArrivals + "; \"checks run\" judges the branch"
 	case len(s.Attempts) == 0 || s.Last == nil:
-	case l.sameButForChecks(ctx, s, s.Start, tree):
+	case l.sameButForChecks(ctx, s, s.Start, tree) || s.Moved != nil && l.sameButForChecks(ctx, s, s.Moved.Start, tree):
 		return "the agent undid its work: the tree is as it was at the start"
 	case tree == s.Last.Tree || tree == s.Last.After:
 		return fmt.Sprintf("the tree is the same as in attempt %d, which did not pass", len(s.Attempts))

@@ -74,7 +74,7 @@ func (p *page) sample(label string, c color, s loop.Sample) {
 func advice(o *loop.Outcome) string {
 	switch o.Reason {
 	case stop.Review:
-		return "look at the edits listed for review before you merge."
+		return "look at what is named above before you merge."
 	case stop.Cancelled:
 		return "run the task again to carry on from the files as they are."
 	case stop.AgentError:

@@ -39,7 +39,7 @@ func (g *Git) Follow(ctx context.Context, mark string, start, now staircase.Snap
 	if err != nil {
 		return none, err
 	}
-	return staircase.Arrivals{Start: best, Commits: h.pure}, nil
+	return staircase.Arrivals{Start: best, From: staircase.Snapshot(from.commit), Commits: h.pure}, nil
 }
 
 // A history sorts the commits that HEAD has gained.

@@ -21,11 +21,13 @@ type move struct {
 func (m move) made() bool {
 	action, detail, _ := strings.Cut(m.what, ": ")
 	command, _, _ := strings.Cut(action, " ")
-	switch {
-	case command == "checkout", command == "reset":
+	switch strings.ToLower(command) {
+	case "checkout", "reset", "branch", "fetch":
 		return false
-	case command == "pull" || command == "merge":
-		return detail != "Fast-forward" && !strings.HasSuffix(action, "(start)") && !strings.HasSuffix(action, "(finish)")
+	case "pull", "merge":
+		if how, _, _ := strings.Cut(detail, " (no commit created"); how == "Fast-forward" {
+			return false
+		}
 	}
 	return !strings.HasSuffix(action, "(start)") && !strings.HasSuffix(action, "(finish)") && !strings.HasSuffix(action, "(abort)")
 }

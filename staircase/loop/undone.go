@@ -1,0 +1,88 @@
+package loop
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/staircase"
+)
+
+// undone lists the paths in which the start had work that tree has lost.
+func (l *Loop) undone(ctx context.Context, s State, tree staircase.Snapshot) []string {
+	f := s.footing()
+	paths := l.reverted(ctx, f.Base, f.Start, tree)
+	if f.From != "" {
+		paths = append(paths, l.displaced(ctx, s, tree)...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// reverted lists the paths in which all that start changed is as on base again,
+// whatever has been done to their other lines.
+func (l *Loop) reverted(ctx context.Context, base, start, tree staircase.Snapshot) []string {
+	had, err := l.Workspace.Change(ctx, base, start)
+	if err != nil || len(had.Files) == 0 {
+		return nil
+	}
+	has, err := l.Workspace.Change(ctx, base, tree)
+	if err != nil {
+		return nil
+	}
+	differing := slices.Sorted(slices.Values(has.Paths()))
+	return slices.DeleteFunc(had.Paths(), func(path string) bool {
+		if _, differs := slices.BinarySearch(differing, path); !differs {
+			return false
+		}
+		old, work, now := linesOf(had.Before, path), linesOf(had.After, path), linesOf(has.After, path)
+		return slices.Equal(old, work) || keepsAny(old, work, now) || meet(diff.Slices(old, work), diff.Slices(old, now))
+	})
+}
+
+// displaced lists the paths whose uncommitted work gave way to commits from
+// elsewhere. The start that holds those commits has lost it as well.
+func (l *Loop) displaced(ctx context.Context, s State, tree staircase.Snapshot) []string {
+	had, err := l.Workspace.Change(ctx, s.Moved.From, s.Start)
+	if err != nil {
+		return nil
+	}
+	moved, now := l.Workspace.Tree(s.Moved.Start), l.Workspace.Tree(tree)
+	return slices.DeleteFunc(had.Paths(), func(path string) bool {
+		old, work := linesOf(had.Before, path), linesOf(had.After, path)
+		return !keepsAny(old, work, work) || keepsAny(old, work, slices.Concat(linesOf(moved, path), linesOf(now, path)))
+	})
+}
+
+// linesOf returns none for a file that is not there.
+func linesOf(tree diff.Tree, path string) []string {
+	data, _ := tree.ReadFile(path)
+	return diff.Split(data)
+}
+
+// keepsAny reports whether now has a line that work has and old does not.
+func keepsAny(old, work, now []string) bool {
+	added := map[string]bool{}
+	for _, line := range work {
+		added[line] = line != ""
+	}
+	for _, line := range old {
+		delete(added, line)
+	}
+	return slices.ContainsFunc(now, func(line string) bool { return added[line] })
+}
+
+// meet reports whether two edits of one file touch the same or adjacent lines.
+func meet(a, b []diff.Hunk) bool {
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0].OldLine+a[0].OldCount < b[0].OldLine:
+			a = a[1:]
+		case b[0].OldLine+b[0].OldCount < a[0].OldLine:
+			b = b[1:]
+		default:
+			return true
+		}
+	}
+	return false
+}
