@@ -173,7 +173,7 @@ type runner struct {
 
 func (n *node) addTests() {
 	for _, r := range []runner{
-		{"vitest", " run --reporter=json --outputFile={report} --passWithNoTests", "vitest-json", "{vitest,vite}.{config,workspace}.*"},
+		{"vitest", " run --reporter=json --reporter=dot --outputFile={report} --passWithNoTests", "vitest-json", "{vitest,vite}.{config,workspace}.*"},
 		{"jest", " --ci --json --outputFile={report} --passWithNoTests", "jest-json", "jest.config.*"},
 	} {
 		if n.testsWith(r) {

@@ -36,6 +36,9 @@ type run struct {
 
 	// repeats is set for a tool that can print one finding several times.
 	repeats bool
+
+	// sawStderr is set once a format that reads it beside each report has done so.
+	sawStderr bool
 }
 
 var errNoReport = errors.New("the tool wrote no report")

@@ -41,7 +41,7 @@ func (r *run) readTrace(failure string) (words string, own []frame) {
 	for line := range lines(failure) {
 		trimmed := strings.TrimSpace(line)
 		f, ok := parseFrame(trimmed)
-		if !ok && !isExcerpt(trimmed) && (!isIndented(line) || !strings.HasPrefix(trimmed, "at ")) {
+		if !ok && !isExcerpt(trimmed) && (!isIndented(line) || !hasAnyPrefix(trimmed, "at ", "❯ ")) {
 			kept.WriteString(line)
 			kept.WriteByte('\n')
 		}
@@ -94,7 +94,7 @@ func parseFrame(line string) (f frame, ok bool) {
 func isExcerpt(line string) bool {
 	_, rest, numbered := cutNumber(strings.TrimLeft(line, "> "))
 	if numbered {
-		return strings.HasPrefix(rest, " |")
+		return hasAnyPrefix(rest, " |", "|")
 	}
 	return strings.HasPrefix(line, "| ") && strings.HasSuffix(line, "^")
 }
