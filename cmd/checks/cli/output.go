@@ -42,6 +42,9 @@ func (o *outputs) check(a *app) error {
 		if err != nil {
 			return err
 		}
+		if slices.Contains(a.reports, absolute) && !strings.HasPrefix(absolute, "/dev/") {
+			return usagef("--output %s: another report goes to that file", file)
+		}
 		a.reports = append(a.reports, absolute)
 	}
 	return nil

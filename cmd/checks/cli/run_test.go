@@ -84,6 +84,7 @@ func TestMistakesGetOneClearSentence(t *testing.T) {
 		{repo.Dir, "run -C nowhere", "is not a directory"},
 		{repo.Dir, "run --rungs 4", "rung 4 is not defined"},
 		{repo.Dir, "run --scope some", "choose one of changed, all"},
+		{repo.Dir, "run --output json=out --output sarif=out", "another report goes to that file"},
 		{repo.Dir, "run --output json", "write FORMAT=PATH"},
 		{repo.Dir, "run --waive abc", "add --guard"},
 		{repo.Dir, "run --base=--all", "not the name of a branch"},
