@@ -151,6 +151,10 @@ func TestWhatCannotBeFoundOutIsAnError(t *testing.T) {
 	}{
 		{"no-such-tool-anywhere", parser.ExitStatus(), "a tool is missing"},
 		{"echo 'make: *** [Makefile:2: gen] Error 127' >&2; exit 2", parser.ExitStatus(), "a tool is missing"},
+		{"no-such-tool-anywhere | cat", parser.ExitStatus(), "a tool is missing (no-such-tool-anywhere)"},
+		{"! ./no-such-tool", parser.ExitStatus(), "a tool is missing (./no-such-tool)"},
+		{`test -z "$(no-such-tool-anywhere -l .)"`, parser.ExitStatus(), "a tool is missing"},
+		{"no-such-tool-anywhere || true", parser.Records(), "a tool is missing"},
 		{"kill -KILL $$", parser.ExitStatus(), "killed"},
 		{"sh -c 'kill -SEGV $$'; exit $?", parser.ExitStatus(), "signal 11"},
 		{"echo the last words >&2; exit 1", parser.Records(), "the last words"},
@@ -158,6 +162,14 @@ func TestWhatCannotBeFoundOutIsAnError(t *testing.T) {
 	} {
 		_, err := verify(t, c.run, c.parser)
 		assert.ErrorContains(t, err, c.want, c.run)
+	}
+}
+
+func TestAToolThatTheCommandDoesWithoutIsNotMissing(t *testing.T) {
+	for _, run := range []string{"no-such-tool-anywhere || cat", "sh -c no-such-tool-anywhere | cat"} {
+		result, err := verify(t, run, parser.ExitStatus())
+		require.NoError(t, err, run)
+		assert.Empty(t, result.Diagnostics, run)
 	}
 }
 

@@ -104,7 +104,9 @@ func (e *execution) run(ctx context.Context, b batch) (Result, error) {
 }
 
 func (e *execution) parse(out Output) (Result, error) {
-	switch {
+	switch missing := e.template.Missing(out.Stderr); {
+	case missing != "":
+		return Result{}, fmt.Errorf("%w (%s)", ErrToolMissing, missing)
 	case out.Exit == 126 || out.Exit == 127 || out.Exit != 0 && wrapperLacksTool(out):
 		return Result{}, fmt.Errorf("%w (exit status %d)", ErrToolMissing, out.Exit)
 	case slices.Contains([]int{132, 134, 135, 136, 137, 139, 143}, out.Exit):

@@ -69,6 +69,9 @@ func (p *parser) call(call *syntax.CallExpr) {
 		args[i] = arg.Lit()
 	}
 	p.Calls = append(p.Calls, args)
+	if !p.hasFallback(call) {
+		p.needs = append(p.needs, args[0])
+	}
 	has := func(flags ...string) bool {
 		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(flags, arg) })
 	}

@@ -34,7 +34,8 @@ func IsList(name string) bool {
 // A Template is a parsed command.
 type Template struct {
 	source string
-	words  []word // in source order
+	words  []word   // in source order
+	needs  []string // the programs that it has no fallback for
 
 	// Calls holds the literal words of each simple command, with "" for a
 	// word that the shell would expand.
