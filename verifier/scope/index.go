@@ -52,6 +52,7 @@ type Selection struct {
 // nothing until it is asked and is safe for concurrent use.
 type Index struct {
 	change   diff.Change
+	options  Options
 	tree     *tree
 	graphs   map[string]func() graph
 	declared func() *declaredSet
@@ -95,7 +96,7 @@ type edge struct {
 // NewIndex returns the index of a change.
 func NewIndex(c diff.Change, o Options) *Index {
 	t := newTree(c)
-	x := &Index{change: c, tree: t}
+	x := &Index{change: c, options: o, tree: t}
 	x.graphs = map[string]func() graph{
 		Go:     sync.OnceValue(func() graph { return loadGo(t, verifier.GoBuild{}) }),
 		NPM:    sync.OnceValue(func() graph { return loadNPM(t, o.DecodeYAML) }),
@@ -113,7 +114,7 @@ func (x *Index) For(b verifier.GoBuild) *Index {
 	if b == (verifier.GoBuild{}) {
 		return x
 	}
-	other := &Index{change: x.change, tree: x.tree, graphs: maps.Clone(x.graphs), declared: x.declared, ranks: x.ranks}
+	other := &Index{change: x.change, options: x.options, tree: x.tree, graphs: maps.Clone(x.graphs), declared: x.declared, ranks: x.ranks}
 	other.graphs[Go] = sync.OnceValue(func() graph { return loadGo(x.tree, b) })
 	kept, _ := x.builds.LoadOrStore(b, other)
 	return kept.(*Index)
@@ -132,6 +133,11 @@ func (x *Index) All(graph string) Selection {
 		}
 	}
 	all := x.packages(graph, nodes)
+	if len(all) == 0 {
+		if err := x.stranded(graph); err != nil {
+			return Selection{Err: err}
+		}
+	}
 	return Selection{Changed: all, Dependents: all, Widened: x.doubt(named(graph))}
 }
 

@@ -221,3 +221,21 @@ func FuzzManifests(f *testing.F) {
 		assert.GreaterOrEqual(t, x.Rank("log/a.go"), 0)
 	})
 }
+
+func TestCodeThatLosesItsManifestCannotBeSelected(t *testing.T) {
+	for graph, c := range map[string]struct{ manifest, contents, source string }{
+		scope.Go:     {"go.mod", "module m", "a/a.go"},
+		scope.NPM:    {"package.json", `{"name": "a"}`, "src/a.ts"},
+		scope.Cargo:  {"Cargo.toml", "[package]\nname = \"a\"", "src/lib.rs"},
+		scope.Python: {"pyproject.toml", "[project]\nname = \"a\"", "a/a.py"},
+	} {
+		before := files{c.manifest: c.contents, c.source: "package a", "README.md": "about"}
+		x := scope.NewIndex(story{remove: c.manifest}.change(before), scope.Options{})
+		want := "the change to " + c.manifest + " leaves no package, though " + c.source
+		assert.ErrorContains(t, x.Affected(graph, true).Err, want)
+		assert.ErrorContains(t, x.All(graph).Err, want)
+
+		x = scope.NewIndex(story{remove: c.manifest + " " + c.source}.change(before), scope.Options{})
+		assert.NoError(t, x.Affected(graph, true).Err, "%s: the code went with it", graph)
+	}
+}

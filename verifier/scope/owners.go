@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/stairwell/stairwell/diag/diff"
@@ -34,6 +35,23 @@ func (x *Index) touched(graph string, followed []string) (nodes []node, why stri
 		}
 	}
 	return nodes, ""
+}
+
+// stranded reports a change that took away the manifest of a graph's last
+// packages and kept their files. Having nothing to check is then no pass.
+func (x *Index) stranded(graph string) error {
+	manifest := x.Selects(graph)
+	if manifest == "" {
+		return nil
+	}
+	before := NewIndex(diff.Change{After: x.change.Before}, x.options)
+	for _, file := range before.tree.paths() {
+		_, kept := slices.BinarySearch(x.tree.paths(), file)
+		if kept && len(before.packages(graph, before.owners(named(graph), file))) > 0 {
+			return fmt.Errorf("the change to %s leaves no package, though %s was in one and is still there", manifest, file)
+		}
+	}
+	return nil
 }
 
 func (x *Index) governs(graphs []string, file string) bool {
