@@ -107,4 +107,8 @@ type Arrivals struct {
 
 	// Commits lists those that hold none of the task's own work either.
 	Commits []Snapshot
+
+	// Begun is set if a merge or rebase was under way at the start. To finish
+	// it is then the task's own work, even where the other side's lines stand.
+	Begun bool
 }

@@ -16,6 +16,9 @@ type Footing struct {
 
 	// From is the commit that the task started on, once others have arrived.
 	From staircase.Snapshot `json:"from,omitempty"`
+
+	// Begun is set if those others were already being merged at the start.
+	Begun bool `json:"begun,omitempty"`
 }
 
 // footing returns the one in force.
@@ -55,7 +58,7 @@ func (l *Loop) follow(ctx context.Context, s State, tree staircase.Snapshot) Sta
 	} else if arrived.Start == s.Start {
 		return s
 	}
-	s.Moved = &Footing{Base: arrived.Start, Start: arrived.Start, Rules: arrived.Start, From: arrived.From}
+	s.Moved = &Footing{Base: arrived.Start, Start: arrived.Start, Rules: arrived.Start, From: arrived.From, Begun: arrived.Begun}
 	if s.Task.Interactive {
 		return s
 	}
@@ -67,4 +70,10 @@ func (l *Loop) follow(ctx context.Context, s State, tree staircase.Snapshot) Sta
 		}
 	}
 	return s
+}
+
+// onlyArrived reports a tree that is the start with commits from elsewhere, and
+// nothing of the agent's own.
+func (l *Loop) onlyArrived(ctx context.Context, s State, tree staircase.Snapshot) bool {
+	return s.Moved != nil && !s.Moved.Begun && l.sameButForChecks(ctx, s, s.Moved.Start, tree)
 }

@@ -122,6 +122,11 @@ func TestCommitsFromElsewhereAreNotTheTaskDone(t *testing.T) {
 
 	o = runScripts(t, loop.Task{Text: "work"}, before, pull+"; touch broken", "rm broken")
 	assert.Equal(t, stop.NoChange, o.Reason, o.Detail)
+
+	const conflict = `git checkout -qB work main; echo x > c.txt; commit x; git checkout -q main; echo y > c.txt; commit y
+		git checkout -q work; ! git merge main`
+	o = runScripts(t, loop.Task{Text: "resolve"}, conflict, "git checkout --theirs c.txt")
+	assert.Equal(t, stop.Accepted, o.Reason, "to choose their side is to do the task: %s", o.Detail)
 }
 
 func TestUncommittedWorkThatGitDiscardsIsReported(t *testing.T) {

@@ -86,7 +86,7 @@ func (l *Loop) step(ctx context.Context, s State, r Reply) (State, *staircase.Re
 		facts.Review = "the agent changed or removed " + rules.File
 	}
 	// That may have been the task, or only the first step of an agent that then did nothing.
-	if s.Moved != nil && l.sameButForChecks(ctx, s, s.Moved.Start, tree) {
+	if l.onlyArrived(ctx, s, tree) {
 		facts.Review = cmp.Or(facts.Review, onlyArrivals)
 	}
 	facts.Elapsed, facts.CostUSD = l.elapsed(s), s.CostUSD
@@ -119,7 +119,7 @@ func (l *Loop) unchanged(ctx context.Context, s State, tree staircase.Snapshot) 
 	case s.Task.Interactive && tree == s.footing().Start && len(s.Attempts) == 0:
 		return onlyArrivals + "; \"checks run\" judges the branch"
 	case len(s.Attempts) == 0 || s.Last == nil:
-	case l.sameButForChecks(ctx, s, s.Start, tree) || s.Moved != nil && l.sameButForChecks(ctx, s, s.Moved.Start, tree):
+	case l.sameButForChecks(ctx, s, s.Start, tree) || l.onlyArrived(ctx, s, tree):
 		return "the agent undid its work: the tree is as it was at the start"
 	case tree == s.Last.Tree || tree == s.Last.After:
 		return fmt.Sprintf("the tree is the same as in attempt %d, which did not pass", len(s.Attempts))

@@ -3,8 +3,6 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,14 +19,14 @@ var _ staircase.Follower = (*Git)(nil)
 func (g *Git) Follow(ctx context.Context, mark string, start, now staircase.Snapshot) (staircase.Arrivals, error) {
 	none := staircase.Arrivals{Start: start}
 	from, moves, err := g.movesSince(ctx, mark)
-	_, noMerge := os.Stat(filepath.Join(g.gitDir, "MERGE_HEAD"))
-	if err != nil || from.commit == "" || len(moves) == 0 && noMerge != nil {
+	merging := g.hasState("MERGE_HEAD")
+	if err != nil || from.commit == "" || len(moves) == 0 && !merging {
 		return none, err
 	}
 	if err := checkID(start, now, staircase.Snapshot(from.commit)); err != nil {
 		return none, err
 	}
-	h, err := g.history(ctx, from, moves, noMerge == nil)
+	h, err := g.history(ctx, from, moves, merging)
 	if err != nil {
 		return none, err
 	}
@@ -39,7 +37,7 @@ func (g *Git) Follow(ctx context.Context, mark string, start, now staircase.Snap
 	if err != nil {
 		return none, err
 	}
-	return staircase.Arrivals{Start: best, From: staircase.Snapshot(from.commit), Commits: h.pure}, nil
+	return staircase.Arrivals{Start: best, From: staircase.Snapshot(from.commit), Commits: h.pure, Begun: from.unfinished}, nil
 }
 
 // A history sorts the commits that HEAD has gained.

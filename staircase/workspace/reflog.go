@@ -2,6 +2,9 @@ package workspace
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -51,6 +54,7 @@ func (g *Git) moves(ctx context.Context, n int) ([]move, error) {
 type point struct {
 	commit, key string
 	time        int64
+	unfinished  bool // a merge or rebase was under way
 }
 
 // Mark implements [staircase.Follower]. It is empty if git keeps no reflog.
@@ -59,7 +63,17 @@ func (g *Git) Mark(ctx context.Context) (string, error) {
 	if len(last) == 0 {
 		return "", err
 	}
-	return last[0].commit + " " + last[0].key + " " + strconv.FormatInt(time.Now().Unix(), 10), err
+	mark := last[0].commit + " " + last[0].key + " " + strconv.FormatInt(time.Now().Unix(), 10)
+	if slices.ContainsFunc([]string{"MERGE_HEAD", "rebase-merge", "rebase-apply"}, g.hasState) {
+		mark += " unfinished"
+	}
+	return mark, err
+}
+
+// hasState reports whether git keeps a file of this name for the working tree.
+func (g *Git) hasState(name string) bool {
+	_, err := os.Stat(filepath.Join(g.gitDir, name))
+	return err == nil
 }
 
 // longestTask is the number of moves beyond which none is followed.
@@ -68,10 +82,10 @@ const longestTask = 1000
 // movesSince returns none if it cannot list them all.
 func (g *Git) movesSince(ctx context.Context, mark string) (point, []move, error) {
 	f := strings.Fields(mark)
-	if len(f) != 3 {
+	if len(f) < 3 {
 		return point{}, nil, nil
 	}
-	from := point{commit: f[0], key: f[1]}
+	from := point{commit: f[0], key: f[1], unfinished: len(f) > 3}
 	from.time, _ = strconv.ParseInt(f[2], 10, 64)
 	for _, n := range []int{1, longestTask} {
 		moves, err := g.moves(ctx, n)
