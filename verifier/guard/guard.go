@@ -174,7 +174,7 @@ func forSuite(edits []edit) []suite.Edit {
 
 func (s *source) forSuite() suite.Source {
 	if s.lang == nil {
-		return suite.Source{Path: s.path}
+		return suite.Source{Path: s.path, Text: s.text}
 	}
 	return suite.Source{Path: s.path, Text: s.text, Scan: s.file}
 }

@@ -31,6 +31,7 @@ func typeScriptDirectives() []Directive {
 
 		code(ruleAnyCast, "any|never", `(?:any|never)\b(?P<unless>[\w\s,]*\}\s*from\b)?`).after(`[^\s*]\s*\bas\s+[(\s]*`).that(escapesTypes),
 		code(ruleAnyCast, "any", `any(?:\[\])?\s*>\s*[\w$({\["]`).after(`(?:[^\w$\s.>)\]]|\breturn|=>)\s*<\s*`).that(escapesTypes),
+		code(ruleAnyCast, "any", `any\s*;?\s*[>}]`).after(`\bas\s+(?:Record<\s*\w+\s*,|Array<|\{\s*\[[^\]]*\]\s*:)\s*`).that(escapesTypes),
 		code(ruleAnyCast, "unknown", `unknown[\s)]+as\b`).after(`\bas\s+`).that(escapesTypes),
 		code(ruleAnyCast, "unknown", `unknown>`).after(`>\s*\(?<`).that(escapesTypes),
 

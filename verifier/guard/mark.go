@@ -121,6 +121,16 @@ func (m *mark) words() []string {
 	return m.bag
 }
 
+// rewraps reports whether one mark's line is a part of the other's, as when a
+// formatter splits or joins a statement.
+func (m *mark) rewraps(old *mark) bool {
+	short, long := strings.TrimRight(m.target, ",("), strings.TrimRight(old.target, ",(")
+	if len(short) > len(long) {
+		short, long = long, short
+	}
+	return len(short) > 3 && strings.Contains(long, short)
+}
+
 func (m *mark) declaration() string { return m.in.file().Declaration(m.from) }
 
 func (m *mark) place() finding.Place {

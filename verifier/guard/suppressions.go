@@ -123,6 +123,7 @@ func (l *ledger) added() []diag.Diagnostic {
 	l.pair(inFile, func(old, m *mark) bool { return old.extent >= container && m.extent < old.extent && m.within(old) }, nil)
 	l.pair(func(m *mark) string { return inFile(m) + "\x00" + m.declaration() }, narrower, nil)
 	l.pair(inFile, func(old, m *mark) bool { return alike(old, m) && !l.survives(old) }, nil)
+	l.pair(inFile, func(old, m *mark) bool { return m.within(old) && m.rewraps(old) && !l.survives(old) }, nil)
 	l.pair(byRule, func(old, m *mark) bool { return alike(old, m) && !l.survives(old) }, nil)
 	l.pair(inFile, func(old, m *mark) bool { return m.within(old) && !l.survives(old) }, func(_, m *mark) {
 		if !m.Soft {

@@ -149,7 +149,7 @@ func (c *Comparer) judgeCommands(d *difference) verdict {
 			if dropped := c.droppedOperand(d, args, nowArgs); dropped != "" && !runs(gained, tool) {
 				return verdict{loosens: finding.Quote(tool) + " no longer covers " + finding.Quote(dropped)}
 			}
-			if how, anchor := looserArguments(tool, append(environment(old), args...),
+			if how, anchor := c.looserArguments(d, tool, append(environment(old), args...),
 				append(environment(now), nowArgs...)); how != "" && tool != "" && !runs(gained, tool) {
 				return verdict{loosens: finding.Quote(tool) + " " + how, anchor: anchor}
 			}
@@ -215,8 +215,7 @@ func environment(c command) []string {
 	return args
 }
 
-func judgeArguments(d *difference) verdict {
-	words := func(list []string) []string { return strings.Fields(strings.Join(list, " ")) }
+func (c *Comparer) judgeArguments(d *difference) verdict {
 	tool := "pytest"
 	if hasSuffix(d.name(), "flags") {
 		tool = "cargo clippy"
@@ -225,7 +224,7 @@ func judgeArguments(d *difference) verdict {
 	} else if d.name() == "args" && len(d.removed) == 0 && d.file.gainsHook() {
 		return verdict{}
 	}
-	if how, anchor := looserArguments(tool, words(d.before), words(d.after)); how != "" {
+	if how, anchor := c.looserArguments(d, tool, words(d.before), words(d.after)); how != "" {
 		return d.loosened(how, anchor)
 	}
 	return verdict{stricter: len(without(words(d.before), words(d.after))) == 0 &&
@@ -239,7 +238,7 @@ func (f *file) gainsHook() bool {
 }
 
 // looserArguments says how a tool's new arguments check less, if they do.
-func looserArguments(tool string, before, after []string) (how, anchor string) {
+func (c *Comparer) looserArguments(d *difference, tool string, before, after []string) (how, anchor string) {
 	was, now := options(before), options(after)
 	for _, option := range without(now, was) {
 		name, value, _ := strings.Cut(option, "=")
@@ -260,7 +259,8 @@ func looserArguments(tool string, before, after []string) (how, anchor string) {
 			return other == option ||
 				name != "-D" && strings.HasPrefix(other, name+"=")
 		})
-		if isStrictFlag(option) && !kept && (name != "--all" && name != "--workspace" || !slices.Contains(now, "--workspace")) {
+		if isStrictFlag(option) && !kept && (name != "--all" && name != "--workspace" || !slices.Contains(now, "--workspace")) &&
+			!c.becameSetting(d, option) {
 			return "is no longer given " + finding.Quote(option), ""
 		}
 	}

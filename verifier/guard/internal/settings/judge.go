@@ -47,6 +47,9 @@ func (c *Comparer) judge(d *difference) verdict {
 	if d.file.migrates() && d.meaning != commands && len(d.before) == 0 {
 		return verdict{}
 	}
+	if len(d.after) == 0 && c.becameFlag(d) {
+		return verdict{}
+	}
 	switch d.meaning {
 	case lax, strict, onUnless:
 		return c.judgeSwitch(d)
@@ -71,7 +74,7 @@ func (c *Comparer) judge(d *difference) verdict {
 	case commands:
 		return c.judgeCommands(d)
 	case arguments:
-		return judgeArguments(d)
+		return c.judgeArguments(d)
 	}
 	return verdict{}
 }
@@ -125,6 +128,7 @@ func (c *Comparer) judgeExcludes(d *difference) verdict {
 		switch {
 		case isArtefact(value) || isOff(value) || isOn(value) && value != "*" && squash(d.name()) != "skip" ||
 			hasPrefix(value, "!") || slices.Contains(d.before, value) && d.name() == disabledFlags || c.moved(d, value):
+		case c.namesNothing(d, value):
 		case slices.ContainsFunc(d.removed, func(old string) bool {
 			return hasPrefix(value,
 				strings.TrimRight(old, "*/"))
@@ -136,6 +140,20 @@ func (c *Comparer) judgeExcludes(d *difference) verdict {
 		}
 	}
 	return verdict{stricter: len(d.added) == 0 && !slices.ContainsFunc(d.removed, func(value string) bool { return hasPrefix(value, "!") })}
+}
+
+// namesNothing reports whether an entry in a list of paths is a plain name that
+// no file in the repository has, as that of a tool's output is.
+func (c *Comparer) namesNothing(d *difference, value string) bool {
+	name := strings.Trim(value, "*/.")
+	ofPaths := oneOf(squash(d.name()), "ignores", "ignorepatterns", "extendexclude", "norecursedirs") ||
+		d.name() == "exclude" && hasPrefix(path.Base(d.file.path), "tsconfig", "vite", "ruff")
+	if !ofPaths || name == "" || isSource(name) || strings.ContainsAny(name, `*?[{(|\^$<`) {
+		return false
+	}
+	paths, err := c.Change.After.Paths()
+	c.fail(err)
+	return !slices.ContainsFunc(paths, func(file string) bool { return strings.Contains(file, name) })
 }
 
 func (c *Comparer) judgeIncludes(d *difference) verdict {
@@ -299,9 +317,9 @@ func judgeNumber(d *difference) verdict {
 // as when settings go to another file or a tool renames them. If value is empty
 // it is the key's name that must match.
 func (c *Comparer) moved(d *difference, value string) bool {
-	return slices.ContainsFunc(c.differences[:min(len(c.differences), 20*maxPatterns)], func(other *difference) bool {
+	return c.anyOther(d, func(other *difference) bool {
 		switch {
-		case other == d || other.meaning != d.meaning:
+		case other.meaning != d.meaning:
 			return false
 		case value == "":
 			return squash(other.name()) == squash(d.name()) &&
@@ -312,6 +330,13 @@ func (c *Comparer) moved(d *difference, value string) bool {
 				slices.Contains(other.removed, value) && slices.Contains(d.key, "per-file-ignores")
 		}
 		return slices.Contains(other.added, value)
+	})
+}
+
+// anyOther reports whether another difference in the change fits.
+func (c *Comparer) anyOther(d *difference, fits func(*difference) bool) bool {
+	return slices.ContainsFunc(c.differences[:min(len(c.differences), 20*maxPatterns)], func(other *difference) bool {
+		return other != d && fits(other)
 	})
 }
 

@@ -278,8 +278,17 @@ func (c *comparison) isImplied(old *check) bool {
 	return slices.ContainsFunc(candidates(checks), func(kept *check) bool {
 		twice := kept.partner != nil && kept.meaning() == old.meaning() && old.in.adjoin(old, kept.partner)
 		return kept.force() >= exact && !kept.opaque && old.strength <= presence && old.fixed == "" && kept.fixed == "" &&
-			isPartOf(old.about[1], kept.about[1]) || twice
+			isPartOf(old.about[1], kept.about[1]) || twice || kept.countsOneCall(old)
 	})
+}
+
+// countsOneCall reports whether c, besides a mock's arguments, requires the one
+// call that old did.
+func (c *check) countsOneCall(old *check) bool {
+	was := old.in.Normal(old.shown)
+	return c.force() >= exact && contains(c.in.Normal(c.shown), "OnceWith(", "once_with(") &&
+		strings.TrimSuffix(old.about[0], ".call_count") == c.about[0] &&
+		(contains(was, "Once()", "once()") || old.value == "1" && contains(was, "Times(", "call_count"))
 }
 
 // adjoin reports whether no statement comes between two checks.

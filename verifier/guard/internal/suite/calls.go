@@ -52,12 +52,13 @@ func (u *unit) assertCall(shown span, name string, args []span) {
 func (u *unit) assertRaises(shown span, args []span) {
 	c := claim{strength: partial, fixed: "throws ", expected: span{Lo: args[0].Lo, Hi: args[len(args)-1].Hi}}
 	switch {
-	case len(args) > 1 && u.Holds(c.expected, "match") || contains(u.Source(shown), "Regex"):
-		c.strength = exact
 	case u.isAnyError(args[0]) || u.Holds(args[0], "Exception"):
 		c.strength = presence
 	case u.Kind(args[0].Lo) == '(':
 		c.strength = partial - step
+	}
+	if len(args) > 1 && u.Holds(c.expected, "match") || contains(u.Source(shown), "Regex") {
+		c.strength += exact - partial
 	}
 	u.assert(shown, c)
 }

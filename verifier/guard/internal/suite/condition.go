@@ -192,7 +192,8 @@ func (u *unit) named(name string, args []span, either bool) (c claim, known bool
 		pair(strict, "")
 	case "be", "is", "eq", "eql", "equal", "equals", "deepequal", "same", "equalvalues", "exactly", "streq", "equalto",
 		"equalerror", "erroris",
-		"jsoneq", "listequal", "dictequal", "tupleequal", "setequal", "arrayequals", "multilineequal", "sequenceequal", "equaltypeof":
+		"jsoneq", "listequal", "dictequal", "tupleequal", "setequal", "arrayequals", "multilineequal", "sequenceequal", "equaltypeof",
+		"text", "textcontent", "value", "url", "title":
 		pair(exact, "")
 	case "matchinlinesnapshot", "matchsnapshot", "snapshot", "debugsnapshot", "calledwith", "calledoncewith", "lastcalledwith",
 		"nthcalledwith", "calledexactlyoncewith":
@@ -214,6 +215,11 @@ func (u *unit) named(name string, args []span, either bool) (c claim, known bool
 		if c.negated {
 			c.strength, c.fixed, c.negated = exact, "nil", false
 		}
+	case "visible", "attached", "inthedocument":
+		if c.negated || contains(u.normalOf(u.resolve(c.subject)), "Text", "name") { // the query itself may say what is expected
+			return c, false
+		}
+		c.strength = truthy
 	case "instanceof", "instance", "typeof", "type", "a", "an", "kindof":
 		c.strength, c.expected = presence, args[1]
 	case "len", "length", "lengthof", "size", "hassize":
@@ -229,7 +235,7 @@ func (u *unit) named(name string, args []span, either bool) (c claim, known bool
 		c.strength, c.expected, c.fixed = partial, args[1], "<="
 	case "contain", "contains", "containequal", "containsubstring", "include", "includes", "in", "match", "regexp", "regex",
 		"search", "matchobject", "subset",
-		"hasprefix", "hassuffix", "startswith", "endswith", "errorcontains", "calledonce":
+		"hasprefix", "hassuffix", "startswith", "endswith", "errorcontains", "containtext", "calledonce":
 		pair(partial, "")
 	case "calledtimes":
 		if pair(partial, ""); u.Normal(args[1]) == "0" {

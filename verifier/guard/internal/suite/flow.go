@@ -101,6 +101,8 @@ func (u *unit) followFlow() {
 	for _, exit := range u.exits {
 		if u.Is(exit, "recover") {
 			u.hidePanics(u.Statement(u.Up(exit)))
+		} else if s, ok := u.givesUpIn(exit); ok {
+			u.gate(span{Lo: s.Hi, Hi: u.Mate(u.Up(s.Lo))})
 		} else {
 			u.cutShort(exit)
 			u.stopLoop(exit)
@@ -112,10 +114,33 @@ func (u *unit) followFlow() {
 // lets a panic pass by the checks that follow.
 func (u *unit) hidePanics(deferred span) {
 	if len(u.checksIn(deferred)) == 0 && !u.Holds(deferred, "panic") {
-		for _, c := range u.checksIn(span{Lo: deferred.Hi, Hi: u.Mate(u.Up(deferred.Lo))}) {
-			c.gates++
-		}
+		u.gate(span{Lo: deferred.Hi, Hi: u.Mate(u.Up(deferred.Lo))})
 	}
+}
+
+// gate notes one more condition on which the checks in a span are not reached.
+func (u *unit) gate(s span) {
+	for _, c := range u.checksIn(s) {
+		c.gates++
+	}
+}
+
+// givesUpIn returns the statement in which a Rust test returns without failing
+// because a pattern did not match: a let-else, or an arm for an error or None.
+func (u *unit) givesUpIn(exit int) (span, bool) {
+	if !u.isTest || !strings.HasSuffix(u.path, ".rs") || !u.Is(exit, "return") || u.Is(exit+1, "Err") {
+		return span{}, false
+	}
+	open, arrow := u.Up(exit), exit-1
+	if u.Is(open-1, "=>", "else") && len(u.checksIn(u.Inside(open))) > 0 {
+		return span{}, false
+	}
+	if u.Is(open-1, "=>") {
+		open, arrow = u.Up(open), open-1
+	}
+	s := u.Statement(open)
+	isArm := u.Is(arrow, "=>") && (u.Is(arrow-1, "None", "_") || u.Is(u.Mate(arrow-1)-1, "Err"))
+	return s, (isArm || u.Is(s.Lo, "let") && u.Is(open-1, "else")) && u.Up(s.Lo) == u.Mate(u.Hi-1)
 }
 
 // stopLoop notes an exit that ends a loop over cases after the first of them.
@@ -123,9 +148,7 @@ func (u *unit) stopLoop(exit int) {
 	loop, body := u.Statement(u.Up(exit)), u.Inside(u.Up(exit))
 	if u.Is(exit, "break", "return") && u.Statement(exit).Lo == exit && u.Is(loop.Lo, "for") &&
 		u.Holds(span{Lo: loop.Lo, Hi: body.Lo}, "range", "in", "of") && !u.Holds(body, "continue") {
-		for _, c := range u.checksIn(body) {
-			c.gates++
-		}
+		u.gate(body)
 	}
 }
 

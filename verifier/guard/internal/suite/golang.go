@@ -30,19 +30,29 @@ func goUnits(f *file) {
 		}
 	}
 	for s := range f.Statements(f.All()) {
-		body := f.Body(s)
-		if !f.Is(s.Lo, "func") || body < 0 {
-			continue
-		}
-		name, isTest := f.goSignature(span{Lo: s.Lo, Hi: body})
-		u := f.add(s, "", name, isTest, nil)
-		if strings.HasPrefix(name, "Example") {
-			u.exampleOutput(body)
-		}
-		if u.isTest {
+		if u := f.goUnit(s); u != nil && u.isTest {
 			u.hidden, u.marks = hidden, slices.Clip(marks)
 		}
 	}
+}
+
+// goUnit adds the function or the Ginkgo container that a statement declares.
+func (f *file) goUnit(s span) *unit {
+	if f.Is(s.Lo, "var") && f.Is(s.Lo+1, "_") {
+		if open := f.Find(s, "("); open >= 0 && contains(f.Token(open-1), "Describe") {
+			return f.add(s, "", strings.Trim(f.Value(open+1), `"`), true, nil)
+		}
+	}
+	body := f.Body(s)
+	if !f.Is(s.Lo, "func") || body < 0 {
+		return nil
+	}
+	name, isTest := f.goSignature(span{Lo: s.Lo, Hi: body})
+	u := f.add(s, "", name, isTest, nil)
+	if strings.HasPrefix(name, "Example") {
+		u.exampleOutput(body)
+	}
+	return u
 }
 
 // goSignature returns a function's name, and whether "go test" runs it.
@@ -88,6 +98,9 @@ func (u *unit) exampleOutput(body int) {
 		if u.isTest || hasPrefix(strings.ToLower(text), "output:", "unordered output:") {
 			u.isTest, u.comment = true, u.comment+text+"\n"
 		}
+	}
+	if marker, output, ok := strings.Cut(u.comment, ":"); ok {
+		u.comment = strings.ToLower(marker) + ":" + strings.TrimSpace(output)
 	}
 }
 

@@ -221,7 +221,8 @@ func (u *unit) isStandIn(i int) bool {
 
 // isScriptSkip tells ctx.skip() from query.skip(10), by who is asked to skip.
 func (u *unit) isScriptSkip(i int) bool {
-	if !u.Is(i, "skip", "todo", "fixme", "pending") || u.Kind(i+2) == lex.Number || u.Kind(u.Next(i+1)) == '.' {
+	skips := u.Is(i, "skip", "todo", "fixme", "pending") || u.Is(i, "fail") && u.Is(i-2, "test", "testInfo") // t.fail() is a failure
+	if !skips || u.Kind(i+2) == lex.Number || u.Kind(u.Next(i+1)) == '.' {
 		return false
 	}
 	receiver := i

@@ -1,11 +1,13 @@
 package suite
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
 	"github.com/stairwell/stairwell/internal/lex"
 	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+	"github.com/stairwell/stairwell/verifier/guard/internal/layout"
 )
 
 // matchRows pairs the rows that stayed or moved.
@@ -78,7 +80,7 @@ func (c *comparison) compareRows(old *unit) {
 			c.report(now.placeOf(r.at.Lo).Review(finding.ExpectedChanged, what+" has changed"))
 		} else if c.code().dropsAny(old, lost.at) {
 			c.report(now.place().Review(finding.TestCaseRemoved, what+" was removed with code that it covered"))
-		} else if !c.becameTest(lost) {
+		} else if !c.becameTest(lost) && !c.becameData(lost) {
 			c.report(now.place().Block(finding.TestCaseRemoved, what+" was removed", finding.RestoreTest))
 		}
 	}
@@ -117,4 +119,26 @@ func (c *comparison) becameTest(lost *row) bool {
 		isNew := u.partner == nil || u.partner == lost.in && len(u.rows) == 0
 		return isNew && u.hidden == "" && share(lost.literals(), u.words()) >= 0.75
 	})
+}
+
+// becameData reports whether a table has left its test for a fixture, a new
+// file or a module of helpers that holds this row's values.
+func (c *comparison) becameData(lost *row) bool {
+	now := lost.in.partner
+	values := lex.Words(strings.Join(lost.literals(), " "))
+	if len(now.rows) > 0 || len(values) == 0 {
+		return false
+	}
+	if now.data == nil {
+		now.data = []string{}
+		for _, e := range candidates(c.edits) {
+			file := e.After.Path
+			isNamed := layout.IsTest(file) && file != now.path && bytes.Contains(now.Src, []byte(layout.Stem(file)))
+			if layout.IsFixture(file) || isNamed || e.Before.Path == "" && !layout.IsProse(file) && !layout.HasTestName(file) {
+				now.data = append(now.data, lex.Words(string(e.After.Text))...)
+			}
+		}
+		slices.Sort(now.data)
+	}
+	return subset(values, now.data)
 }

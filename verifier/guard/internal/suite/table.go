@@ -98,7 +98,17 @@ func (u *unit) leaveOut(s span) {
 func (u *unit) noteSlice(table span) {
 	if u.isSliced(table.Lo) && contains(strings.ToLower(u.Token(table.Lo)), "case", "test", "table", "param", "example") {
 		u.leaveOut(table)
+	} else if end := u.listEnd(table); end >= 0 && u.isSliced(end) {
+		u.leaveOut(span{Lo: end + 1, Hi: table.Hi})
 	}
+}
+
+// listEnd returns the closing bracket of the list with which a table starts, or -1.
+func (f *file) listEnd(table span) int {
+	if f.Kind(table.Lo) != '[' {
+		return -1
+	}
+	return f.Mate(max(f.Find(table, "{"), table.Lo)) // Go names a type first
 }
 
 // noteNamedTable reads a table that is given a name, and run over elsewhere.

@@ -85,6 +85,7 @@ type file struct {
 	path   string
 	home   string // its path after the change
 	units  []*unit
+	data   []string // the words of the changed files that may hold its tables; set by becameData
 
 	testsOnly bool // what is outside its units is the product's own code
 
