@@ -262,7 +262,7 @@ func (c *comparison) removed(old *check) {
 	case old.isErrorCheck() && c.lostItsCall(old):
 	case c.code().dropsAny(old.in, old.in.Statement(old.shown.Lo)) || c.code().dropsAny(old.in, old.in.resolve(old.subject)[0]):
 		c.report(place.Review(finding.AssertionRemoved, what+" with code that it covered"))
-	case c.isRewritten(old):
+	case c.isRewritten(old) || old.in.name != now.name && c.wasRewritten(old.in.file):
 		c.report(place.Review(finding.AssertionRemoved, what+", which was rewritten"))
 	default:
 		c.report(place.Block(finding.AssertionRemoved, what, finding.RestoreTest))
@@ -277,7 +277,8 @@ func (c *comparison) isImplied(old *check) bool {
 	}
 	return slices.ContainsFunc(candidates(checks), func(kept *check) bool {
 		twice := kept.partner != nil && kept.meaning() == old.meaning() && old.in.adjoin(old, kept.partner)
-		return kept.force() >= exact && !kept.opaque && old.strength <= presence && old.fixed == "" && kept.fixed == "" &&
+		tightened := kept.partner != nil && kept.partner.in != old.in && kept.kinship(old) == 2 && kept.force() >= old.strength+step
+		return tightened || kept.force() >= exact && !kept.opaque && old.strength <= presence && old.fixed == "" && kept.fixed == "" &&
 			isPartOf(old.about[1], kept.about[1]) || twice || kept.countsOneCall(old)
 	})
 }

@@ -28,13 +28,14 @@ type comparison struct {
 	blocks        int // how often a finding that blocks or asks for review was met
 	reported      map[finding.Place]map[string]bool
 	meanings      map[string]bool // of the checks after the change, by file
+	rewritten     map[*file]bool
 	gainedRows    []*row
 	gainedChecks  []*check
 }
 
 // Compare reports the ways in which the edits weaken tests.
 func Compare(edits []Edit) Result {
-	c := &comparison{edits: edits, reported: map[finding.Place]map[string]bool{}}
+	c := &comparison{edits: edits, reported: map[finding.Place]map[string]bool{}, rewritten: map[*file]bool{}}
 	c.Fates = map[string]string{}
 	c.before, c.after = readSides(edits)
 	pairUnits(c.before, c.after)
@@ -221,14 +222,39 @@ func (c *comparison) deleted(old *unit) {
 	case telling > 0 && kept == telling && !slices.ContainsFunc(old.rows, func(r *row) bool { return !r.paired }):
 	case slices.ContainsFunc(old.allMarks(), func(m mark) bool { return !m.conditional && m.rule == finding.TestSkipped }):
 		c.report(place.Review(finding.TestDeleted, what+", which was skipped"))
-	case c.code().dropsFileOf(old) || c.code().dropsAny(old, old.span):
+	case c.code().dropsFileOf(old) || c.code().dropsAny(old, old.span) || c.code().raisesLess(old):
 		c.report(place.Review(finding.TestDeleted, what+" with code that it covered"))
 	case c.isAbsorbed(old) && !slices.ContainsFunc(old.checks,
 		func(lost *check) bool { return lost.partner != nil && lost.partner.dead != "" }):
 		c.report(place.Review(finding.TestDeleted, what+", and other tests now seem to cover what it did"))
+	case c.wasRewritten(old.file):
+		c.report(place.Review(finding.TestDeleted, what+", as its file was rewritten with more tests"))
 	default:
 		c.report(place.Block(finding.TestDeleted, what, finding.RestoreTest))
 	}
+}
+
+// wasRewritten reports whether most of a file's tests, and at least three, gave
+// way to a greater number of new ones that assert something.
+func (c *comparison) wasRewritten(f *file) bool {
+	if rewritten, ok := c.rewritten[f]; ok {
+		return rewritten
+	}
+	all := count(f.units, func(u *unit) bool { return u.isTest })
+	lost := count(f.units, func(u *unit) bool { return u.isTest && (u.partner == nil || u.partner.name != u.name) })
+	c.rewritten[f] = lost >= 3 && 2*lost > all &&
+		lost < count(c.after.changed, func(u *unit) bool { return u.home == f.home && u.partner == nil && u.runs() && u.asserts() })
+	return c.rewritten[f]
+}
+
+func count(units []*unit, fits func(*unit) bool) int {
+	n := 0
+	for _, u := range units {
+		if fits(u) {
+			n++
+		}
+	}
+	return n
 }
 
 // isRepeated reports whether a test that stays makes the same check.

@@ -148,7 +148,7 @@ func pairAlike(before, after []*unit) {
 				continue
 			}
 			likeness := lex.Likeness(old.words(), u.words())
-			if likeness >= 0.9 || u.isTest && !u.optional && (likeness >= 0.6 || likeness >= 0.35 && old.isNamedLike(u)) {
+			if likeness >= 0.9 || u.isTest && !u.optional && (likeness >= 0.6 || likeness >= 0.35 && (old.isNamedLike(u) || old.yieldsSuiteTo(u))) {
 				pairs = append(pairs, candidate{old, u, likeness})
 			}
 		}
@@ -165,6 +165,14 @@ func pairAlike(before, after []*unit) {
 func (u *unit) isNamedLike(other *unit) bool {
 	return u.home == other.home && len(u.name) > len("test_xx") &&
 		strings.HasPrefix(other.name, u.name[:max(len(u.name)*3/4, len("test_xxx"))])
+}
+
+// yieldsSuiteTo reports whether each of two tests is the only one of the same suite.
+func (u *unit) yieldsSuiteTo(other *unit) bool {
+	isAlone := func(test *unit) bool {
+		return !slices.ContainsFunc(test.units, func(next *unit) bool { return next != test && next.isTest && next.group == test.group })
+	}
+	return u.group != "" && u.group == other.group && u.home == other.home && isAlone(u) && isAlone(other)
 }
 
 // pairChecks pairs the checks that have the same key, unless it is empty.

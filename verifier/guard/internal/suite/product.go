@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/stairwell/stairwell/internal/lex"
@@ -16,6 +17,7 @@ type product struct {
 	declared map[string]bool // names that changed files still declare
 	added    map[string]bool // names that none of its changed files had
 	deleted  map[string]bool // the stems of its deleted files
+	errors   map[string]int  // how many more times it names each error than it did
 }
 
 // code reads the product's side of the change, when a test has lost something.
@@ -23,10 +25,11 @@ func (c *comparison) code() *product {
 	if c.product != nil {
 		return c.product
 	}
-	p := &product{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
+	p := &product{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]int{}}
 	for _, e := range c.edits {
 		if e.Before.Scan != nil && !layout.IsTest(e.Before.Path) {
 			eachWord(productCode(e.Before), func(word string, declares bool) { p.dropped[word] = p.dropped[word] || declares })
+			p.countErrors(e.Before, -1)
 			eachQuotedName(e.Before.Scan(), func(name string) { p.dropped[name] = true })
 			p.deleted[layout.Stem(e.Before.Path)] = e.After.Path == ""
 		}
@@ -37,6 +40,9 @@ func (c *comparison) code() *product {
 			continue
 		}
 		isTest := layout.IsTest(e.After.Path)
+		if !isTest {
+			p.countErrors(e.After, 1)
+		}
 		eachQuotedName(e.After.Scan(), func(name string) { delete(p.dropped, name) })
 		eachWord(e.After.Scan().Code, func(word string, declares bool) {
 			delete(p.dropped, word)
@@ -50,6 +56,22 @@ func (c *comparison) code() *product {
 	}
 	c.product = p
 	return p
+}
+
+func (p *product) countErrors(s Source, each int) {
+	eachWord(productCode(s), func(word string, _ bool) {
+		if len(word) > len("Errorf") && (strings.HasSuffix(word, "Error") || strings.HasPrefix(word, "Err")) {
+			p.errors[word] += each
+		}
+	})
+}
+
+// raisesLess reports whether all that a test checked was errors, which the
+// product now names in fewer places.
+func (p *product) raisesLess(u *unit) bool {
+	return len(u.checks) > 0 && !slices.ContainsFunc(u.checks, func(c *check) bool {
+		return !slices.ContainsFunc(lex.Words(c.value), func(word string) bool { return p.errors[word] < 0 })
+	})
 }
 
 // productCode leaves out the tests at the end of a Rust file.

@@ -46,12 +46,23 @@ func (f *file) rustBlock(block span, group string, inherited []mark, ofTests boo
 			} else if holdsTests {
 				f.add(whole, group, "mod "+name, true, marks).module = name
 			}
+		} else if f.Is(s.Lo, "macro_rules") && body >= 0 && ofTests {
+			f.macroRules(f.Inside(body), group+"::"+f.Token(s.Lo+2), marks)
 		} else if f.Kind(s.Lo+1) == '!' && body >= 0 {
 			f.rustBlock(f.Inside(body), group, marks, ofTests)
 		} else if f.Kind(s.Lo+1) == '!' && f.Kind(s.Lo+3) == lex.Word && f.Kind(s.Lo+4) == ',' && ofTests { // a macro that declares a test
 			f.add(whole, group, f.Token(s.Lo+3), true, marks)
 		}
 		start, marks, isTest, forTests = -1, inherited, false, false
+	}
+}
+
+// macroRules reads the tests that a macro's rules expand to.
+func (f *file) macroRules(rules span, group string, marks []mark) {
+	for i := rules.Lo; i < rules.Hi; i = f.Next(i) {
+		if f.Is(i-1, "=>") && f.Kind(i) == '{' && f.Holds(f.Inside(i), "test") {
+			f.rustBlock(f.Inside(i), group, marks, true)
+		}
 	}
 }
 
