@@ -12,7 +12,7 @@ import (
 
 // cacheVersion is part of each cache file's name. Change it whenever the same
 // source would be summarized differently.
-const cacheVersion = "v2"
+const cacheVersion = "v3"
 
 // load reads a cache file. One that is missing or damaged is the zero value.
 func load[T any](dir, name string) (value T) {

@@ -249,7 +249,7 @@ func (g *graph) markDecl(s symbol, old, now []placed) {
 			g.markMethodSet(s.space, d.decl)
 		}
 		for _, variable := range g.variables(s.visible(), d.Uses.Assigns) {
-			variable.traits |= written
+			g.nodes[variable].traits |= written
 		}
 	}
 }

@@ -14,6 +14,8 @@ type flow struct {
 	queued  []bool
 	queue   []nodeID
 	visited []nodeID
+
+	visit func(id nodeID, lanes uint64) // if set, is told of each node that a run reached
 }
 
 func newFlow(g *graph) *flow {
@@ -47,6 +49,9 @@ func (f *flow) run(p *pkg, starts [][]nodeID) *findings {
 	for _, id := range f.visited {
 		for t := f.nodes[id].traits; t != 0; t &= t - 1 {
 			found[bits.TrailingZeros32(uint32(t))] |= f.reached[id]
+		}
+		if f.visit != nil {
+			f.visit(id, f.reached[id])
 		}
 		f.reached[id] = 0
 	}

@@ -30,7 +30,8 @@ type nodeID int32
 
 type node struct {
 	edges     []nodeID
-	gates     []*gate // those that the node helps to open
+	gates     []*gate  // those that the node helps to open
+	stores    []nodeID // the package variables that it gives a value
 	mentioned bool
 	traits    trait
 	kinds     uint8 // a bit for each kind that the name is declared as
@@ -202,18 +203,31 @@ func (g *graph) connect(p *pkg, f source) {
 		if !d.Eager && g.assignsVariable(d.Uses, scope) {
 			n.traits |= leaks
 		}
+		if !d.Eager {
+			n.stores = append(n.stores, g.storedIn(d.Uses, scope)...)
+		}
 		g.mention(id, d.Uses, scope)
 	}
 }
 
 // variables returns the package-level variables among some names.
-func (g *graph) variables(spaces []space, names string) []*node {
-	var found []*node
+func (g *graph) variables(spaces []space, names string) []nodeID {
+	var found []nodeID
 	for name := range strings.FieldsSeq(names) {
 		for _, s := range spaces {
 			if id, ok := g.ids[symbol{s, name}]; ok && g.nodes[id].is(kindVar) {
-				found = append(found, g.nodes[id])
+				found = append(found, id)
 			}
+		}
+	}
+	return found
+}
+
+func (g *graph) storedIn(u uses, scope fileScope) []nodeID {
+	found := g.variables(scope.own, u.Stores)
+	for target := range strings.FieldsSeq(u.Stores) {
+		if left, name, isMember := strings.Cut(target, "."); isMember {
+			found = append(found, g.variables(scope.qualified[left], name)...)
 		}
 	}
 	return found

@@ -166,9 +166,13 @@ func (s *selector) divide(f *flow, p *pkg, start nodeID, whole bool) Tests {
 			}
 		}
 	}
+	if !whole {
+		t.Run = append(t.Run, s.heirs(f, p, start, t.Run)...)
+	}
 	if len(t.Run) > 0 {
 		t.Run = append(t.Run, watchers...)
 		slices.Sort(t.Run)
+		t.Run = slices.Compact(t.Run)
 	}
 	return t
 }

@@ -44,18 +44,19 @@ type uses struct {
 	Names   string // x
 	Members string // x.M, or .M where the left side is no plain name
 	Assigns string // the x of x = v, x.f[i]++, &x, x.Set(v) and the like
+	Stores  string // those of them that certainly get a value: x = v, x <- v, x.Store(v)
 	Traits  trait
 }
 
 type collector struct {
-	names, members, assigns []string
-	traits                  trait
+	names, members, assigns, stores []string
+	traits                          trait
 }
 
 func collectUses(node ast.Node) uses {
 	var c collector
 	ast.Walk(&c, node)
-	return uses{Names: words(c.names), Members: words(c.members), Assigns: words(c.assigns), Traits: c.traits}
+	return uses{Names: words(c.names), Members: words(c.members), Assigns: words(c.assigns), Stores: words(c.stores), Traits: c.traits}
 }
 
 func words(list []string) string {
@@ -92,7 +93,7 @@ func (c *collector) Visit(node ast.Node) ast.Visitor {
 		c.call(n)
 	case *ast.AssignStmt:
 		if n.Tok != token.DEFINE {
-			c.assigned(n.Lhs...)
+			c.stored(n.Lhs...)
 		}
 	case *ast.IncDecStmt:
 		c.assigned(n.X)
@@ -101,7 +102,7 @@ func (c *collector) Visit(node ast.Node) ast.Visitor {
 			c.assigned(n.X)
 		}
 	case *ast.SendStmt:
-		c.assigned(n.Chan)
+		c.stored(n.Chan)
 	case *ast.BasicLit:
 		if n.Kind == token.STRING {
 			c.traits |= literalTraits(n.Value[1 : len(n.Value)-1])
@@ -143,7 +144,9 @@ func (c *collector) call(call *ast.CallExpr) {
 			c.assigned(call.Args[0])
 		}
 	case *ast.SelectorExpr:
-		if soundsMutating(callee.Sel.Name) {
+		if strings.HasSuffix(callee.Sel.Name, "Store") {
+			c.stored(callee.X)
+		} else if soundsMutating(callee.Sel.Name) {
 			c.assigned(callee.X)
 		}
 		if name := callee.Sel.Name; strings.HasPrefix(name, "Walk") || name == "ReadDir" || name == "DirFS" {
@@ -152,6 +155,12 @@ func (c *collector) call(call *ast.CallExpr) {
 			}
 		}
 	}
+}
+
+func (c *collector) stored(targets ...ast.Expr) {
+	from := len(c.assigns)
+	c.assigned(targets...)
+	c.stores = append(c.stores, c.assigns[from:]...)
 }
 
 func (c *collector) assigned(targets ...ast.Expr) {
