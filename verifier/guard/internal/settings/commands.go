@@ -264,10 +264,22 @@ func (c *Comparer) looserArguments(d *difference, tool string, before, after []s
 			return "is no longer given " + finding.Quote(option), ""
 		}
 	}
-	if narrowed := narrowedPath(was, now); narrowed != "" {
+	if narrowed := narrowedPath(was, now); narrowed != "" && !c.namesModule(narrowed) {
 		return "now covers only " + finding.Quote(narrowed), narrowed
 	}
 	return "", ""
+}
+
+// namesModule reports whether a pattern of Go import paths takes in the whole
+// of the repository's module.
+func (c *Comparer) namesModule(pattern string) bool {
+	prefix, ok := strings.CutSuffix(pattern, "...")
+	if !ok {
+		return false
+	}
+	fields := strings.Fields(string(c.old("go.mod")))
+	at := slices.Index(fields, "module") + 1
+	return at > 0 && at < len(fields) && strings.HasPrefix(fields[at]+"/", prefix)
 }
 
 // options joins each option that takes a value with it: "-k=slow".

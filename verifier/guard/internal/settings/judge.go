@@ -44,7 +44,7 @@ func (c *Comparer) judge(d *difference) verdict {
 		containsAny(d.name()+strings.Join(d.removed, ""), "strict") {
 		return verdict{} // one switch has taken the place of several
 	}
-	if d.file.migrates() && d.meaning != commands && len(d.before) == 0 {
+	if (d.file.migrates() || c.replacesTool(d)) && d.meaning != commands && len(d.before) == 0 {
 		return verdict{}
 	}
 	if len(d.after) == 0 && c.becameFlag(d) {
@@ -101,6 +101,18 @@ func (c *Comparer) judgeSwitch(d *difference) verdict {
 // which old defaults have to be spelt out.
 func (f *file) migrates() bool {
 	return f.existed && hasPrefix(path.Base(f.path), ".golangci") && !slices.Equal(f.before["version"], f.after["version"])
+}
+
+// replacesTool reports whether d is in a new file that takes over from another
+// tool's, and so has to spell out what that tool's presets held.
+func (c *Comparer) replacesTool(d *difference) bool {
+	tool := func(f *file) string {
+		name, _, _ := strings.Cut(strings.TrimPrefix(path.Base(f.path), "."), ".")
+		return strings.TrimSuffix(name, "rc")
+	}
+	return !d.file.existed && c.anyOther(d, func(old *difference) bool {
+		return old.file.after == nil && old.name() == "extends" && old.file.governs() == d.file.governs() && tool(old.file) != tool(d.file)
+	})
 }
 
 // mayInherit reports whether a removed switch may still be on, through "strict"

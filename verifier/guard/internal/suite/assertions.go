@@ -340,7 +340,29 @@ func (c *comparison) isRewritten(old *check) bool {
 	})
 	root := was.Token(old.subject.Lo)
 	lostSubject := len(was.defined[root]) > 0 && len(now.defined[root]) == 0
-	return moved || fresh >= 2 && fresh >= lost || fresh > 0 && (lostSubject || c.gainedCases(was) || now.hasNewValues(was, old))
+	return moved || old.joinedBranches() || c.gainedBeside(was) >= lost && lost >= 3 ||
+		fresh >= 2 && fresh >= lost || fresh > 0 && (lostSubject || c.gainedCases(was) || now.hasNewValues(was, old))
+}
+
+// joinedBranches reports whether c and a check of the same subject were in
+// branches, and one new comparison outside any has taken their place.
+func (c *check) joinedBranches() bool {
+	inBranch := func(c *check) bool {
+		return slices.ContainsFunc(c.in.controls(c.shown.Lo), func(around control) bool {
+			return around.keyword == "if" || around.keyword == "else"
+		})
+	}
+	return !strings.HasSuffix(c.in.path, ".go") && inBranch(c) && slices.ContainsFunc(candidates(c.in.checks), func(other *check) bool {
+		now := other.partner
+		return now != nil && other.kinship(c) == 2 && now.text != other.text && now.force() >= exact && inBranch(other) && !inBranch(now)
+	})
+}
+
+// gainedBeside counts the exact checks in new tests that are named after one.
+func (c *comparison) gainedBeside(old *unit) int {
+	return count(candidates(c.gainedChecks), func(other *check) bool {
+		return other.in.partner == nil && old.isNamedLike(other.in) && other.force() >= exact
+	})
 }
 
 // hasNewValues reports whether an edited check now holds all that a lost one named.

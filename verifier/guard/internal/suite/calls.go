@@ -69,9 +69,26 @@ func (u *unit) assertChain(i int) {
 	if u.Kind(i+1) == '{' {
 		subjects, end, ok = []span{u.Inside(i + 1)}, u.Next(i+1), true
 	}
-	if ok && len(subjects) > 0 {
+	if !ok || len(subjects) == 0 {
+		return
+	}
+	if condition, waits := u.awaitedCondition(subjects[0]); waits && !u.Is(end+1, "rejects") {
+		u.assert(span{Lo: i, Hi: u.Statement(i).Hi}, u.claims(condition, true)...)
+	} else {
 		u.assertMatcher(i, subjects[0], end)
 	}
+}
+
+// awaitedCondition returns what a call such as page.waitForFunction(() => n === 1)
+// waits for. The call fails unless that comes true.
+func (f *file) awaitedCondition(call span) (span, bool) {
+	open := f.Mate(call.Hi - 1)
+	if !f.Is(open-1, "waitForFunction", "waitUntil") || len(f.Args(open)) == 0 {
+		return span{}, false
+	}
+	function := f.Args(open)[0]
+	arrow := f.Find(function, "=>")
+	return span{Lo: arrow + 1, Hi: function.Hi}, arrow >= 0 && f.Kind(arrow+1) != '{'
 }
 
 // assertMatcher records an assertion that starts at i, and whose chain of

@@ -247,10 +247,10 @@ func (c *comparison) wasRewritten(f *file) bool {
 	return c.rewritten[f]
 }
 
-func count(units []*unit, fits func(*unit) bool) int {
+func count[T any](all []T, fits func(T) bool) int {
 	n := 0
-	for _, u := range units {
-		if fits(u) {
+	for _, item := range all {
+		if fits(item) {
 			n++
 		}
 	}

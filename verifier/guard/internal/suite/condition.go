@@ -105,6 +105,10 @@ func (u *unit) compared(s span, at int, want bool) claim {
 			}
 		}
 		c := u.comparing(exact, left, right)
+		if name := u.Mate(left.Hi-1) - 1; hasPrefix(u.Token(name), "is_") && u.valueLike(right) == 0 &&
+			u.predicate(left, true).strength == partial {
+			c.strength = partial // a yes or no says no more for being compared
+		}
 		c.negated, c.options = want == (operator[0] == '!'), options
 		return c
 	}
