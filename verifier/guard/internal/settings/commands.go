@@ -277,7 +277,7 @@ func (c *Comparer) namesModule(pattern string) bool {
 	if !ok {
 		return false
 	}
-	fields := strings.Fields(string(c.old("go.mod")))
+	fields := strings.Fields(strings.TrimPrefix(string(c.old("go.mod")), "\ufeff"))
 	at := slices.Index(fields, "module") + 1
 	return at > 0 && at < len(fields) && strings.HasPrefix(fields[at]+"/", prefix)
 }

@@ -140,7 +140,7 @@ func (c *Comparer) judgeExcludes(d *difference) verdict {
 		switch {
 		case isArtefact(value) || isOff(value) || isOn(value) && value != "*" && squash(d.name()) != "skip" ||
 			hasPrefix(value, "!") || slices.Contains(d.before, value) && d.name() == disabledFlags || c.moved(d, value):
-		case c.namesNothing(d, value):
+		case c.namesNothing(d, value) || d.wasNeverOn(value):
 		case slices.ContainsFunc(d.removed, func(old string) bool {
 			return hasPrefix(value,
 				strings.TrimRight(old, "*/"))
@@ -152,6 +152,30 @@ func (c *Comparer) judgeExcludes(d *difference) verdict {
 		}
 	}
 	return verdict{stricter: len(d.added) == 0 && !slices.ContainsFunc(d.removed, func(value string) bool { return hasPrefix(value, "!") })}
+}
+
+// wasNeverOn reports whether an ignored rule belongs to a family that the same
+// edit first selects.
+func (d *difference) wasNeverOn(rule string) bool {
+	selects := func(side values) bool {
+		for key, families := range side {
+			if hasSuffix(key, "select") && slices.ContainsFunc(families, func(family string) bool {
+				return holdsRule(family, rule) || holdsRule(rule, family)
+			}) {
+				return true
+			}
+		}
+		return false
+	}
+	byDefault := holdsRule("E", rule) || holdsRule("F", rule)
+	return hasSuffix(d.name(), "ignore") && d.file.existed && !byDefault && selects(d.file.after) && !selects(d.file.before)
+}
+
+// holdsRule reports whether a family of Ruff's or Flake8's codes holds another.
+// S holds S101 but not SIM, only PL holds other letters, and TCH is now called TC.
+func holdsRule(family, code string) bool {
+	rest, ok := strings.CutPrefix(replace(code, "TCH", "TC"), replace(family, "TCH", "TC"))
+	return family == "ALL" || ok && (family == "PL" || strings.Trim(rest, "0123456789") == "")
 }
 
 // namesNothing reports whether an entry in a list of paths is a plain name that
@@ -246,16 +270,15 @@ func (c *Comparer) judgeEnables(d *difference) verdict {
 
 // covers reports whether an entry of a list turns on all that another did.
 func (d *difference) covers(wide, narrow string) bool {
-	rest, ok := strings.CutPrefix(narrow, wide)
 	switch {
 	case oneOf(wide, narrow, "ALL", "all", "*"):
 		return true
 	case d.name() == "id": // the hook ruff-format is no part of the hook ruff
 		return false
-	case hasSuffix(d.name(), "select"): // S holds S101 but not SIM, and only PL holds other letters
-		return ok && (wide == "PL" || strings.Trim(rest, "0123456789") == "")
+	case hasSuffix(d.name(), "select"):
+		return holdsRule(wide, narrow)
 	}
-	return ok
+	return strings.HasPrefix(narrow, wide)
 }
 
 func (c *Comparer) judgeLevel(d *difference) verdict {

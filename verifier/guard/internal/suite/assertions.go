@@ -135,7 +135,8 @@ func (c *check) loosens(old *check) bool {
 	if old.strength == truthy && c.fixed == "throws " {
 		return false // a flag that a handler set has given way to a check of the throw itself
 	}
-	wasAbsent := (old.fixed == "nil" || old.fixed == "empty") && c.strength <= truthy && c.kinship(old) == 2
+	isPresent := c.strength <= truthy || c.strength > partial && contains(c.value, "ANY", "Anything", "expect.")
+	wasAbsent := (old.fixed == "nil" || old.fixed == "empty") && isPresent && c.kinship(old) == 2
 	if wasAbsent || c.negated && contains(old.value, "true", "false") {
 		return false // the opposite is expected now
 	}
