@@ -156,9 +156,18 @@ func (c *climb) findRewrites(ctx context.Context, outcomes []*outcome) ([]diag.D
 			Message: "the file was " + verbs[f.Status] + " while " + strings.Join(ran, ", ") + " ran; keep the result and run again, or have git ignore the file if it is only output",
 		}
 		if f.Status != diff.Added {
-			findings[i].Notes = []string{"if that was not your own edit, to get it back: git restore --source=" + string(c.tree) + " -- " + text.ShellQuote(":(top,literal)"+f.Path)}
+			findings[i].Notes = []string{"if that was not your own edit, to get it back: " + c.restoreCommand(f)}
 		}
 	}
 	diag.Identify(findings, nil, c.ws.Dir())
 	return findings, nil
+}
+
+// restoreCommand brings a file back as it was before the checks ran.
+func (c *climb) restoreCommand(f diff.File) string {
+	if f.Kind != diff.Submodule {
+		return "git restore --source=" + string(c.tree) + " -- " + text.ShellQuote(":(top,literal)"+f.Path)
+	}
+	return `git -C "$(git rev-parse --show-toplevel)"/` + text.ShellQuote(f.Path) +
+		` restore --source="$(git rev-parse ` + text.ShellQuote(string(c.tree)+":"+f.Path) + `)" -- .`
 }

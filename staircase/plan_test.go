@@ -1,6 +1,7 @@
 package staircase_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -39,6 +40,24 @@ func TestTriggers(t *testing.T) {
 		plan, err := s.Plan(c.change, staircase.Options{Rungs: c.rungs})
 		require.NoError(t, err)
 		assert.Equal(t, c.want, plan.Order(), name)
+	}
+}
+
+func TestAChangedSubmoduleStandsForThePathsBelowIt(t *testing.T) {
+	change := diff.Change{Files: []diff.File{{Path: "third/lib", OldPath: "third/lib", Status: diff.Modified, Kind: diff.Submodule}}}
+	for pattern, want := range map[string]bool{
+		"**/*.c": true, "third/lib/src/*.c": true, "./third/*/a.c": true, "third/": true, "{third,other}/**/*.c": true,
+		"*.c": false, "third/*.c": false, "third/library/**": false, "src/**/*.c": false,
+	} {
+		s := stairs(passes, passes, passes, passes)
+		s.Triggers = []staircase.Trigger{{Paths: []string{pattern}, Rung: 4}}
+		plan, err := s.Plan(change, staircase.Options{})
+		require.NoError(t, err)
+		assert.Equal(t, want, slices.Contains(plan.Order(), 4), pattern)
+
+		plan, err = oneRung(staircase.Check{ID: "build", Files: []string{pattern}, Verifier: command("make")}).Plan(change, staircase.Options{})
+		require.NoError(t, err)
+		assert.Equal(t, want, plan.Rungs[0].Checks[0].Runs, pattern)
 	}
 }
 

@@ -126,14 +126,10 @@ func (c *climb) hashInputs(ctx context.Context, o *outcome) (string, bool) {
 	// A pattern that is a plain path may name an ignored file, such as .env.
 	inputs, elsewhere := slices.Concat(o.scope.Files, o.check.Inputs), ""
 	for _, f := range all.Files {
-		listed := glob.Match(o.check.Inputs, f.Path)
-		if listed || configuresTools(f.Path) {
+		if glob.Match(o.check.Inputs, f.Path) || configuresTools(f.Path) {
 			inputs = append(inputs, f.Path)
 		}
-		leadsOn := func(pattern string) bool {
-			return strings.HasPrefix(pattern, f.Path+"/") || strings.HasPrefix(pattern, "**")
-		}
-		if f.Kind != diff.Regular && (listed || slices.ContainsFunc(o.check.Inputs, leadsOn)) {
+		if f.Kind != diff.Regular && glob.MayMatchBelow(o.check.Inputs, f.Path) {
 			elsewhere = string(c.current()) // a link may lead anywhere, and only the tree knows a submodule's commit
 		}
 	}

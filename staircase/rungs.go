@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/internal/suggest"
 	"github.com/stairwell/stairwell/verifier"
@@ -110,7 +111,7 @@ func (s *Staircase) Validate(o Options) error {
 
 // order returns the rungs to climb, and for each triggered one the path that
 // triggered it.
-func (s *Staircase) order(touched []string, o Options) (ids []int, triggeredBy map[int]string) {
+func (s *Staircase) order(change diff.Change, o Options) (ids []int, triggeredBy map[int]string) {
 	ids = slices.Clone(o.Rungs)
 	if len(ids) == 0 {
 		ids = slices.DeleteFunc(s.RungIDs(), func(id int) bool { return id > lastDefaultRung })
@@ -120,9 +121,8 @@ func (s *Staircase) order(touched []string, o Options) (ids []int, triggeredBy m
 	}
 	triggeredBy = map[int]string{}
 	for _, t := range s.Triggers {
-		i := slices.IndexFunc(touched, func(path string) bool { return glob.Match(t.Paths, path) })
-		if i >= 0 && !o.opening() {
-			ids, triggeredBy[t.Rung] = append(ids, t.Rung), touched[i]
+		if path := touching(change, t.Paths); path != "" && !o.opening() {
+			ids, triggeredBy[t.Rung] = append(ids, t.Rung), path
 		}
 	}
 	group := func(id int) int {

@@ -106,6 +106,19 @@ func (p *planner) check(check Check, all bool) selection {
 	return sel
 }
 
+// touching returns a changed path that the patterns cover, or "". What changed
+// inside a submodule is not known, so it stands for any path below it.
+func touching(c diff.Change, patterns []string) string {
+	for _, f := range c.Files {
+		for _, path := range []string{f.Path, f.OldPath} {
+			if path != "" && (glob.Match(patterns, path) || f.Kind == diff.Submodule && glob.MayMatchBelow(patterns, path)) {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
 // selects applies a check's patterns.
 func (p *planner) selects(sel selection, all, usesPackages bool) (why string, runs bool, err error) {
 	patterns := sel.check.Files
@@ -116,8 +129,8 @@ func (p *planner) selects(sel selection, all, usesPackages bool) (why string, ru
 		return "it always runs", true, nil
 	}
 	matches := func(path string) bool { return glob.Match(patterns, path) }
-	if i := slices.IndexFunc(p.touched, matches); i >= 0 {
-		return p.touched[i] + " changed", true, nil
+	if path := touching(p.change, patterns); path != "" {
+		return path + " changed", true, nil
 	}
 	if all {
 		paths, err := p.allPaths()

@@ -23,6 +23,19 @@ func Match(patterns []string, path string) bool {
 	return false
 }
 
+// MayMatchBelow reports whether any of the patterns could match dir, or a path below it.
+func MayMatchBelow(patterns []string, dir string) bool {
+	for _, pattern := range patterns {
+		parts := strings.Split(clean(pattern), "/")
+		for i := range parts {
+			if doublestar.MatchUnvalidated(strings.Join(parts[:i+1], "/"), dir) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Validate reports a pattern that is malformed or that can match no path.
 func Validate(pattern string) error {
 	switch cleaned := clean(pattern); {

@@ -92,7 +92,7 @@ func (t *Template) Expand(values map[string][]string, files Files) string {
 	var b strings.Builder
 	if t.Diffs && files.Index != "" {
 		b.WriteString("stairwell_git() (export GIT_INDEX_FILE=" + text.ShellQuote(files.Index) +
-			`; git -c core.splitIndex=false add --intent-to-add --ignore-removal :/ && exec git "$@"); `)
+			`; git -c core.splitIndex=false add --intent-to-add --ignore-removal :/ && exec git -c diff.ignoreSubmodules=dirty "$@"); `)
 	}
 	at := 0
 	for _, w := range t.words {

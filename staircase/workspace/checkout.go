@@ -2,17 +2,14 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/git"
 	"github.com/stairwell/stairwell/internal/state"
 	"github.com/stairwell/stairwell/staircase"
@@ -119,33 +116,6 @@ func (g *Git) fill(ctx context.Context, dir string, s staircase.Snapshot) (git.R
 		return repo, err
 	}
 	return repo, g.fillSubmodules(ctx, repo)
-}
-
-// fillSubmodules checks out those that the user's tree has checked out. Left
-// empty, they would give the base failures that excuse the change's own.
-func (g *Git) fillSubmodules(ctx context.Context, second git.Repo) error {
-	if _, err := os.Stat(filepath.Join(second.Dir, ".gitmodules")); err != nil {
-		return nil
-	}
-	entries, err := second.Fields(ctx, "ls-files", "-z", "--stage")
-	for _, entry := range entries { // "160000 <id> 0\t<path>"
-		header, path, _ := strings.Cut(entry, "\t")
-		if kind(header[:6]) != diff.Submodule {
-			continue
-		}
-		if _, absent := os.Stat(filepath.Join(g.Dir(), path, ".git")); absent != nil {
-			continue
-		}
-		sub, err := Open(ctx, filepath.Join(g.Dir(), path))
-		if err == nil {
-			_, err = sub.fill(ctx, filepath.Join(second.Dir, path), staircase.Snapshot(strings.Fields(header)[1]))
-			err = errors.Join(err, sub.Close())
-		}
-		if err != nil {
-			return fmt.Errorf("submodule %s: %w", path, err)
-		}
-	}
-	return err
 }
 
 // evict removes the checkouts of the repositories used longest ago, unless

@@ -18,7 +18,8 @@
 // remembered, and git is told which paths to read again. In any doubt, such as
 // after a change to an ignore file or the index, it reads them all.
 //
-// Edits inside a submodule are not part of a snapshot; its commit is.
+// A submodule in which "git status" shows edits is recorded as a scratch commit
+// of them, kept in the submodule's own repository.
 //
 // # Where things are kept
 //

@@ -68,7 +68,7 @@ func (g *Git) remembered(ctx context.Context, own string, now stamp) (*git.Stage
 	if err := os.RemoveAll(file); err != nil {
 		return nil, err
 	}
-	m, usable, err := g.newMemo(ctx, own, now)
+	m, usable, err := g.newMemo(ctx, now)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func gitEnvironment() string {
 }
 
 // newMemo has git read the whole tree.
-func (g *Git) newMemo(ctx context.Context, own string, now stamp) (m *memo, usable bool, err error) {
+func (g *Git) newMemo(ctx context.Context, now stamp) (m *memo, usable bool, err error) {
 	m = &memo{taken: now, expires: time.Now().Add(24 * time.Hour).Unix(), environment: gitEnvironment()}
 	var group errgroup.Group
 	group.Go(func() error {
@@ -108,7 +108,7 @@ func (g *Git) newMemo(ctx context.Context, own string, now stamp) (m *memo, usab
 	})
 	// Read before git does, so that a write in between shows next time.
 	userIndex := watched{path: g.index, mark: ruleMark(g.index)}
-	staged, err := g.fresh(ctx, own)
+	staged, err := g.fresh(ctx)
 	if err = cmp.Or(group.Wait(), err); err != nil {
 		return nil, false, err
 	}

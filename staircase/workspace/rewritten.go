@@ -18,12 +18,27 @@ func (g *Git) Rewritten(ctx context.Context, before staircase.Snapshot) (stairca
 	if err != nil || after == before {
 		return after, nil, err
 	}
+	files, err := g.rewrites(ctx, before, after)
+	return after, files, err
+}
+
+func (g *Git) rewrites(ctx context.Context, before, after staircase.Snapshot) ([]diff.File, error) {
 	change, err := g.Change(ctx, before, after)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
-	files, err := g.sortOutByproducts(ctx, change, change.WithoutRenames().Files)
-	return after, files, err
+	var files []diff.File
+	for _, f := range change.WithoutRenames().Files {
+		if f.Kind == diff.Submodule {
+			if built, err := g.onlyGained(ctx, f.Path, before, after); err != nil {
+				return nil, err
+			} else if built {
+				continue
+			}
+		}
+		files = append(files, f)
+	}
+	return g.sortOutByproducts(ctx, change, files)
 }
 
 // sortOutByproducts remembers what checks wrote in untracked files. To overwrite

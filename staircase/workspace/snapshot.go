@@ -36,12 +36,16 @@ func (g *Git) Snapshot(ctx context.Context) (staircase.Snapshot, error) {
 		m, err = g.remembered(ctx, own, taken)
 	}
 	if m == nil && err == nil {
-		m, err = g.fresh(ctx, own)
+		m, err = g.fresh(ctx)
+	}
+	var tree string
+	if err == nil {
+		tree, err = g.withSubmoduleEdits(ctx, m)
 	}
 	if err != nil {
 		return "", fmt.Errorf("cannot read the working tree: %w", err)
 	}
-	l := &look{id: staircase.Snapshot(m.Tree), taken: taken, entries: m.Entries}
+	l := &look{id: staircase.Snapshot(tree), taken: taken, entries: m.Entries}
 	l.paths = sync.OnceValue(func() []string {
 		paths := make([]string, 0, len(l.entries))
 		for _, e := range l.entries {
@@ -55,21 +59,27 @@ func (g *Git) Snapshot(ctx context.Context) (staircase.Snapshot, error) {
 	return l.id, nil
 }
 
-// fresh has git read the whole tree, and keeps nothing for next time.
-func (g *Git) fresh(ctx context.Context, own string) (*git.Staged, error) {
+// scratchIndex names an index file that does not exist yet.
+func (g *Git) scratchIndex() (index string, remove func(), err error) {
+	_, own := g.StateDirs()
 	parent := filepath.Join(own, "tmp")
 	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	dir, err := os.MkdirTemp(parent, "")
+	return filepath.Join(dir, "index"), func() {
+		_ = os.RemoveAll(dir) // Prune takes what this, or a killed process, leaves
+		state.Prune(parent, 64)
+	}, err
+}
+
+// fresh has git read the whole tree, and keeps nothing for next time.
+func (g *Git) fresh(ctx context.Context) (*git.Staged, error) {
+	index, remove, err := g.scratchIndex()
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		_ = os.RemoveAll(dir) // Prune takes what this, or a killed process, leaves
-		state.Prune(parent, 64)
-	}()
-	index := filepath.Join(dir, "index")
+	defer remove()
 	staged, err := g.repo.StageAll(ctx, g.index, index)
 	if err != nil || len(g.excluded) == 0 {
 		return staged, err

@@ -156,6 +156,29 @@ func TestOverwrittenWorkCanBeRestored(t *testing.T) {
 	assert.Equal(t, "precious", repo.Read(name))
 }
 
+func TestUncommittedWorkInASubmoduleIsJudgedAndKept(t *testing.T) {
+	t.Parallel()
+	run := func(command string) (*gittest.Repo, clitest.Result) {
+		repo := gittest.New(t, gittest.Files{"checks.yaml": "version: 1\nrungs:\n  - id: 1\n    checks:\n" +
+			"      - {id: a, files: [lib], run: '" + command + "'}\n"})
+		repo.Git("-c", "protocol.file.allow=always", "submodule", "-q", "add", gittest.New(t, gittest.Files{"s": "old"}).Dir, "lib")
+		repo.Commit("add", nil)
+		repo.Write(gittest.Files{"lib/s": "precious"})
+		return repo, clitest.Run(t, repo.Dir, "run")
+	}
+	_, result := run("grep old lib/s")
+	assert.Equal(t, 1, result.Exit, result)
+	_, result = run("touch lib/ran && git diff --exit-code")
+	assert.Equal(t, 0, result.Exit, result)
+
+	repo, result := run("echo tidy > lib/s")
+	require.Equal(t, 1, result.Exit, result)
+	_, advice, _ := strings.Cut(result.Stdout, "to get it back: ")
+	advice, _, _ = strings.Cut(advice, "\n")
+	shellIn(t, repo.Dir, advice)
+	assert.Equal(t, "precious", repo.Read("lib/s"))
+}
+
 func TestAnInterruptionLeavesNothingBehind(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {

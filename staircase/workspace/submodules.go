@@ -1,0 +1,148 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/internal/git"
+	"github.com/stairwell/stairwell/staircase"
+)
+
+// Git records a submodule as its commit, whatever has been edited in it since.
+// A snapshot records a scratch commit of those edits instead, so that they count
+// as a change and a second checkout can have them.
+
+// inSubmodule runs f on the submodule at name, if it is checked out.
+func (g *Git) inSubmodule(ctx context.Context, name string, f func(sub *Git) error) error {
+	if _, absent := os.Stat(filepath.Join(g.Dir(), name, ".git")); absent != nil {
+		return nil
+	}
+	sub, err := Open(ctx, filepath.Join(g.Dir(), name))
+	if err == nil {
+		err = errors.Join(f(sub), sub.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("submodule %s: %w", name, err)
+	}
+	return nil
+}
+
+// withSubmoduleEdits returns the staged tree with each edited submodule's
+// scratch commit in place of its own.
+func (g *Git) withSubmoduleEdits(ctx context.Context, staged *git.Staged) (string, error) {
+	edited, err := g.editedSubmodules(ctx, staged.Entries)
+	if err != nil || len(edited) == 0 {
+		return staged.Tree, err
+	}
+	var links []byte
+	for _, name := range edited {
+		if err := g.inSubmodule(ctx, name, func(sub *Git) error {
+			commit, err := sub.commitOfEdits(ctx)
+			links = fmt.Appendf(links, "160000 %s\t%s\x00", commit, name)
+			return err
+		}); err != nil {
+			return "", err
+		}
+	}
+	index, remove, err := g.scratchIndex()
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	repo := g.repo.Private(index)
+	if _, err := repo.Run(ctx, "read-tree", "--no-sparse-checkout", staged.Tree); err != nil {
+		return "", err
+	}
+	if _, err := repo.Feed(ctx, links, "update-index", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	return repo.Run(ctx, "write-tree", "--missing-ok")
+}
+
+// editedSubmodules asks "git status", so that the user's submodule.NAME.ignore
+// holds, and an untracked repository such as another agent's worktree is left alone.
+func (g *Git) editedSubmodules(ctx context.Context, entries []git.Entry) ([]string, error) {
+	var names []string
+	for _, e := range entries {
+		if kind(e.Mode) == diff.Submodule {
+			names = append(names, e.Path)
+		}
+	}
+	if names == nil {
+		return nil, nil
+	}
+	lines, err := g.repo.Fields(ctx, append([]string{"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal", "--"}, names...)...)
+	var edited []string
+	for _, line := range lines { // "1 <XY> S<new commit><edits><new files> <3 modes> <2 ids> <path>"
+		if f := strings.SplitN(line, " ", 9); f[0] == "1" && f[2][0] == 'S' && f[2][2:] != ".." {
+			edited = append(edited, f[8])
+		}
+	}
+	return edited, err
+}
+
+// commitOfEdits returns a commit of the working tree, the same one for the same edits.
+func (g *Git) commitOfEdits(ctx context.Context) (string, error) {
+	tree, err := g.Snapshot(ctx)
+	if err != nil {
+		return "", err
+	}
+	out, err := g.repo.Run(ctx, "rev-parse", "HEAD", "HEAD^{tree}")
+	head, committed, _ := strings.Cut(out, "\n")
+	if err != nil || committed == string(tree) {
+		return head, err
+	}
+	return scratchCommit(ctx, g.repo.With("GIT_AUTHOR_DATE=@0 +0000", "GIT_COMMITTER_DATE=@0 +0000"), string(tree), head)
+}
+
+// onlyGained reports whether a submodule differs between two snapshots by new
+// files alone, as it does after a build.
+func (g *Git) onlyGained(ctx context.Context, name string, before, after staircase.Snapshot) (gained bool, err error) {
+	var commits [2]staircase.Snapshot
+	for i, s := range []staircase.Snapshot{before, after} {
+		entries, err := g.stored(s).dir(path.Dir(name))
+		link := entries[path.Base(name)]
+		if err != nil || kind(link.mode) != diff.Submodule {
+			return false, err
+		}
+		commits[i] = staircase.Snapshot(link.id)
+	}
+	err = g.inSubmodule(ctx, name, func(sub *Git) error {
+		if _, unknown := sub.objects.read(string(commits[0])); unknown != nil {
+			return nil // it was checked out just now, at another commit
+		}
+		files, err := sub.rewrites(ctx, commits[0], commits[1])
+		gained = !slices.ContainsFunc(files, func(f diff.File) bool { return f.Status != diff.Added })
+		return err
+	})
+	return gained, err
+}
+
+// fillSubmodules checks out those that the user's tree has checked out. Left
+// empty, they would give the base failures that excuse the change's own.
+func (g *Git) fillSubmodules(ctx context.Context, second git.Repo) error {
+	if _, err := os.Stat(filepath.Join(second.Dir, ".gitmodules")); err != nil {
+		return nil
+	}
+	entries, err := second.Fields(ctx, "ls-files", "-z", "--stage")
+	for _, entry := range entries { // "160000 <id> 0\t<path>"
+		header, name, _ := strings.Cut(entry, "\t")
+		if kind(header[:6]) != diff.Submodule {
+			continue
+		}
+		if err := g.inSubmodule(ctx, name, func(sub *Git) error {
+			_, err := sub.fill(ctx, filepath.Join(second.Dir, name), staircase.Snapshot(strings.Fields(header)[1]))
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return err
+}
