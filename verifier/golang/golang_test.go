@@ -226,6 +226,21 @@ func TestVetNeitherReportsNorLosesAnImportedPackagesFindings(t *testing.T) {
 	assert.Contains(t, string(out), "self-assignment")
 }
 
+func TestVetStillAnswersForAPackageThatLostItsTests(t *testing.T) {
+	t.Parallel()
+	before := edit(project(nil), "core/core.go", "return 1 }", "a := 1; a = a; return a }")
+	after := maps.Clone(before)
+	delete(after, "core/core_test.go")
+	in := input(t, edit(before, "user/user.go", "a, 1", "1, a"), before)
+	assert.Empty(t, verify(t, golang.Vet, in).Diagnostics) // core is vetted for its facts alone
+
+	require.NoError(t, os.Remove(filepath.Join(in.Dir, "core", "core_test.go")))
+	in.Change, in.Scope = diff.Between(before, after), input(t, before, after).Scope
+	found := verify(t, golang.Vet, in).Diagnostics
+	require.Len(t, found, 1)
+	assert.Equal(t, "assign", found[0].Rule)
+}
+
 func TestAFailureForWantOfAnOmittedTestIsNotReported(t *testing.T) {
 	t.Parallel()
 	base := edit(project(nil), "core/core_test.go",

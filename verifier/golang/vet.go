@@ -1,7 +1,9 @@
 package golang
 
 import (
+	"bytes"
 	"context"
+	"crypto/rand"
 	"maps"
 	"path"
 	"slices"
@@ -39,7 +41,7 @@ func (v vetter) Verify(ctx context.Context, in verifier.Input) (verifier.Result,
 	if err != nil {
 		return verifier.Result{}, err
 	}
-	result, err := p.run(ctx, p.vetStep())
+	result, err := p.vet(ctx)
 	if err != nil {
 		return result, err
 	}
@@ -47,6 +49,25 @@ func (v vetter) Verify(ctx context.Context, in verifier.Input) (verifier.Result,
 		result = p.withoutBystanders(result)
 	}
 	return p.withAllErrors(ctx, result), nil
+}
+
+// vet runs the step, and again if the cache answered for a package with a silent
+// run, as it does once an imported package has lost its tests. A compiler flag
+// that means nothing gives this module's packages new keys, and no library.
+func (p *plan) vet(ctx context.Context) (verifier.Result, error) {
+	s, answers := p.vetStep(), 0
+	inner, failed := s.parser, false
+	s.parser = verifier.ParserFunc(func(out verifier.Output) (verifier.Result, error) {
+		answers += bytes.Count(slices.Concat([]byte("\n"), out.Stdout, []byte("\n"), out.Stderr), []byte("\n{"))
+		failed = failed || out.Exit != 0
+		return inner.Parse(out)
+	})
+	result, err := p.run(ctx, s)
+	if failed || answers >= len(s.packages) {
+		return result, err
+	}
+	s.args = append(s.args, "-gcflags=./...=-D="+rand.Text())
+	return p.run(ctx, s)
 }
 
 // withoutBystanders drops findings in packages that were only imported, unless
