@@ -95,7 +95,7 @@ func (c *climb) evidence(ctx context.Context, p *past) verifier.Evidence {
 			continue
 		}
 		check := verifier.CheckEvidence{Check: o.check.ID, After: o.result}
-		if compare && o.result.Tests != nil {
+		if compare && o.result.Tests != nil || len(o.result.Abandoned) > 0 {
 			if before, err := p.baseline(ctx, o); err != nil {
 				c.note("the tests of " + o.check.ID + " were not compared with the base: " + err.Error())
 			} else {

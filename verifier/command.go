@@ -170,6 +170,7 @@ func Merge(results ...Result) Result {
 			merged.Tests = []TestRun{}
 		}
 		merged.Tests = append(merged.Tests, r.Tests...)
+		merged.Abandoned = append(merged.Abandoned, r.Abandoned...)
 		merged.Suppressed = append(merged.Suppressed, r.Suppressed...)
 		merged.Failed, merged.Exit = merged.Failed || r.Failed, max(merged.Exit, r.Exit)
 		merged.Incomplete = merged.Incomplete || r.Incomplete

@@ -105,6 +105,10 @@ type Result struct {
 	// a test run that ran none, and nil for a tool that runs no tests.
 	Tests []TestRun
 
+	// Abandoned lists the suites that reported success without starting their
+	// tests, as a Go test binary does if it exits while it initializes.
+	Abandoned []string
+
 	// Suppressed lists findings that the tool says a directive silenced.
 	Suppressed []diag.Diagnostic
 

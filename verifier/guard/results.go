@@ -120,6 +120,9 @@ func newRoll(checks []verifier.CheckEvidence, edits []edit) *roll {
 		}
 	}
 	for _, c := range checks {
+		for _, suite := range c.After.Abandoned {
+			r.suites[suite] = true
+		}
 		for _, t := range c.After.Tests {
 			id := [2]string{t.Suite, t.Name}
 			r.suites[t.Suite] = true

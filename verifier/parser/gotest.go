@@ -151,6 +151,9 @@ func (r *run) endGoPackage(p *goPackage, end *goEvent) {
 			r.Tests = append(r.Tests, verifier.TestRun{Suite: p.path, Name: t.name, Status: t.status})
 		}
 	}
+	if end.Action == "pass" && len(p.tests) == 0 && !bytes.Contains(p.output, []byte("PASS\n")) {
+		r.Abandoned = append(r.Abandoned, p.path)
+	}
 	if end.Action == "fail" && len(r.Diagnostics) == first {
 		// TestMain or an init function failed, or a goroutine between tests.
 		failure := readGoFailure(string(p.output))
