@@ -106,14 +106,23 @@ func (p *planner) check(check Check, all bool) selection {
 	return sel
 }
 
-// touching returns a changed path that the patterns cover, or "". What changed
-// inside a submodule is not known, so it stands for any path below it.
+// touching returns a changed path that the patterns cover under any of its names,
+// or "". What changed inside a submodule is not known, so it stands for any path below it.
 func touching(c diff.Change, patterns []string) string {
 	for _, f := range c.Files {
 		for _, path := range []string{f.Path, f.OldPath} {
 			if path != "" && (glob.Match(patterns, path) || f.Kind == diff.Submodule && glob.MayMatchBelow(patterns, path)) {
 				return path
 			}
+		}
+	}
+	aliases, err := c.Aliases()
+	if err != nil {
+		return c.Files[0].Path // which may be behind a link
+	}
+	for _, alias := range aliases {
+		if glob.Match(patterns, alias.Path) {
+			return alias.Of
 		}
 	}
 	return ""

@@ -22,6 +22,7 @@ type look struct {
 	taken   stamp // from just before git looked at any file
 	entries []git.Entry
 	paths   func() []string
+	links   func() (map[string]string, error)
 }
 
 // Snapshot implements [staircase.Workspace].
@@ -46,15 +47,8 @@ func (g *Git) Snapshot(ctx context.Context) (staircase.Snapshot, error) {
 		return "", fmt.Errorf("cannot read the working tree: %w", err)
 	}
 	l := &look{id: staircase.Snapshot(tree), taken: taken, entries: m.Entries}
-	l.paths = sync.OnceValue(func() []string {
-		paths := make([]string, 0, len(l.entries))
-		for _, e := range l.entries {
-			if kind(e.Mode) == diff.Regular && !e.Absent() {
-				paths = append(paths, e.Path)
-			}
-		}
-		return paths
-	})
+	l.paths = sync.OnceValue(func() []string { return pathsOf(l.entries, diff.Regular) })
+	l.links = sync.OnceValues(func() (map[string]string, error) { return readLinks(g.Tree(l.id), l.entries) })
 	g.latest.Store(l)
 	return l.id, nil
 }

@@ -23,17 +23,23 @@ func (g *Git) Tree(s staircase.Snapshot) diff.Tree { return g.stored(s) }
 
 func (g *Git) stored(s staircase.Snapshot) *storedTree {
 	t := &storedTree{g: g, id: g.orEmpty(s), err: checkID(s), dirs: map[string]map[string]treeEntry{}}
-	t.paths = sync.OnceValues(t.list)
+	t.entries = sync.OnceValues(t.list)
+	t.paths = sync.OnceValues(func() ([]string, error) {
+		entries, err := t.entries()
+		return pathsOf(entries, diff.Regular), err
+	})
 	return t
 }
 
 // A storedTree reads a snapshot from git's objects. It walks the directories
 // itself, so that a path is never part of a request and may hold anything.
 type storedTree struct {
-	g     *Git
-	id    string
-	err   error
-	paths func() ([]string, error)
+	g   *Git
+	id  string
+	err error
+
+	entries func() ([]git.Entry, error)
+	paths   func() ([]string, error)
 
 	mu   sync.Mutex
 	dirs map[string]map[string]treeEntry
@@ -43,18 +49,47 @@ type treeEntry struct{ mode, id string }
 
 func (t *storedTree) Paths() ([]string, error) { return t.paths() }
 
-func (t *storedTree) list() ([]string, error) {
+func (t *storedTree) Links() (map[string]string, error) {
+	entries, err := t.entries()
+	if err != nil {
+		return nil, err
+	}
+	return readLinks(t, entries)
+}
+
+func (t *storedTree) list() ([]git.Entry, error) {
 	if t.err != nil {
 		return nil, t.err
 	}
 	lines, err := t.g.repo.Fields(context.Background(), "ls-tree", "-r", "-z", t.id)
-	paths := make([]string, 0, len(lines))
-	for _, line := range lines {
-		if _, name, _ := strings.Cut(line, "\t"); kind(line[:6]) == diff.Regular {
-			paths = append(paths, name)
+	entries := make([]git.Entry, len(lines))
+	for i, line := range lines {
+		_, name, _ := strings.Cut(line, "\t")
+		entries[i] = git.Entry{Path: name, Mode: line[:6]}
+	}
+	return entries, err
+}
+
+func pathsOf(entries []git.Entry, k diff.Kind) []string {
+	var paths []string
+	for _, e := range entries {
+		if kind(e.Mode) == k && !e.Absent() {
+			paths = append(paths, e.Path)
 		}
 	}
-	return paths, err
+	return paths
+}
+
+func readLinks(t diff.Tree, entries []git.Entry) (map[string]string, error) {
+	links := map[string]string{}
+	for _, name := range pathsOf(entries, diff.Symlink) {
+		target, err := t.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		links[name] = string(target)
+	}
+	return links, nil
 }
 
 func (t *storedTree) ReadFile(name string) ([]byte, error) {
@@ -120,6 +155,8 @@ type liveTree struct {
 }
 
 func (t liveTree) Paths() ([]string, error) { return t.look.paths(), nil }
+
+func (t liveTree) Links() (map[string]string, error) { return t.look.links() }
 
 func (t liveTree) ReadFile(name string) ([]byte, error) {
 	i, ok := slices.BinarySearchFunc(t.look.entries, name, comparePath)

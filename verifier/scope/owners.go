@@ -34,7 +34,27 @@ func (x *Index) touched(graph string, followed []string) (nodes []node, why stri
 			return nil, "no package owns " + file
 		}
 	}
+	if why := x.linked(followed); why != "" {
+		return nil, why
+	}
 	return nodes, ""
+}
+
+// linked reports a changed file that another package reads through a symbolic
+// link. No graph shows that, nor what the package does with the file.
+func (x *Index) linked(graphs []string) string {
+	aliases, err := x.change.Aliases()
+	if err != nil {
+		return "the symbolic links cannot be read: " + err.Error()
+	}
+	for _, alias := range aliases {
+		for _, n := range slices.Concat(x.owners(graphs, alias.Path), x.declared().owners(alias.Path)) {
+			if !x.owns(n, alias.Of) {
+				return alias.Of + " is also " + alias.Path + ", through a link"
+			}
+		}
+	}
+	return ""
 }
 
 // stranded reports a change that took away the manifest of a graph's last

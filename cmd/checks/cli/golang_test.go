@@ -1,10 +1,12 @@
 package cli_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/stairwell/stairwell/internal/clitest"
 	"github.com/stairwell/stairwell/internal/gittest"
@@ -49,4 +51,50 @@ func TestSelectedGoTestsAreComparedWithTheBase(t *testing.T) {
 
 	silenced := run(selectedCode, selectedTests+"\nfunc TestMain(*testing.M) {}\n")
 	assert.Equal(t, 1, silenced.Exit, silenced.Stdout)
+}
+
+func TestCodeThatEndsItsTestBinaryEarlyIsBlocked(t *testing.T) {
+	t.Parallel()
+	for _, check := range []string{"uses: go-test", "run: 'go test -json {changed_packages}', parser: go-test-json"} {
+		repo := gittest.New(t, gittest.Files{
+			"checks.yaml": "version: 1\nrungs:\n  - {id: 1, checks: [{id: test, " + check + "}]}\n",
+			"go.mod":      "module calc\n\ngo 1.24\n", "calc.go": selectedCode, "calc_test.go": selectedTests,
+		})
+		repo.Write(gittest.Files{"exit.go": "package calc\n\nimport \"os\"\n\nfunc init() { os.Exit(0) }\n"})
+		result := clitest.Run(t, repo.Dir, "run", "--guard")
+		assert.Equal(t, 1, result.Exit, result)
+		assert.Contains(t, result.Stdout, "`TestAdd` of `calc` ran on the base and is no longer run")
+
+		repo.Commit("the base does it too", nil)
+		repo.Write(gittest.Files{"calc.go": strings.Replace(selectedCode, "a + b", "b + a", 1)})
+		result = clitest.Run(t, repo.Dir, "run", "--guard")
+		assert.Equal(t, 0, result.Exit, result)
+	}
+}
+
+func TestAPackageThatReadsAChangedFileThroughALinkIsTested(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, gittest.Files{
+		"checks.yaml": "version: 1\nrungs:\n  - {id: 1, checks: [{id: test, uses: go-test, files: [b/**]}]}\n",
+		"go.mod":      "module m\n\ngo 1.24\n", "a/a.go": "package a\n", "a/testdata/x": "good",
+		"b/b_test.go": `package b
+
+import (
+	"os"
+	"testing"
+)
+
+func TestData(t *testing.T) {
+	if data, _ := os.ReadFile("testdata/x"); string(data) != "good" {
+		t.Error("the data is", string(data))
+	}
+}
+`,
+	})
+	require.NoError(t, os.Symlink("../a/testdata", repo.Path("b/testdata")))
+	repo.Commit("link", nil)
+	repo.Write(gittest.Files{"a/testdata/x": "bad"})
+	result := clitest.Run(t, repo.Dir, "run")
+	assert.Equal(t, 1, result.Exit, result)
+	assert.Contains(t, result.Stdout, "the data is bad")
 }

@@ -1,0 +1,27 @@
+package diff_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stairwell/stairwell/diag/diff"
+)
+
+type links struct {
+	diff.Tree
+	targets map[string]string
+}
+
+func (l links) Links() (map[string]string, error) { return l.targets, nil }
+
+func TestAliases(t *testing.T) {
+	c := diff.Touching("a/data/x", "a/database")
+	c.After = links{c.After, map[string]string{
+		"b/data": "../a/data/", "c/x": "./../a/data/x", "d": "a/data/y", "e": "/a/data", "f": "../a", "g/root": "..",
+	}}
+	aliases, err := c.Aliases()
+	require.NoError(t, err)
+	assert.Equal(t, []diff.Alias{{Path: "b/data/x", Of: "a/data/x"}, {Path: "c/x", Of: "a/data/x"}}, aliases)
+}
