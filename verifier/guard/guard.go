@@ -147,6 +147,9 @@ func (g *guard) Inspect(ctx context.Context, e verifier.Evidence) ([]diag.Diagno
 // ComparesTests implements [verifier.TestComparer]. Adding tests costs no
 // second run; editing old ones, or what decides whether they run, does.
 func (g *guard) ComparesTests(c diff.Change) bool {
+	if slices.ContainsFunc(c.Files, func(f diff.File) bool { return gainsSkip(c, f) }) {
+		return true
+	}
 	c.Files = slices.DeleteFunc(slices.Clone(c.Files), func(f diff.File) bool { // the bulk of most changes
 		return path.Ext(f.Path) == ".go" && !layout.IsTest(f.Path) && !layout.IsTest(f.OldPath)
 	})

@@ -273,3 +273,22 @@ func (r *roll) losesCode(t verifier.TestRun) bool {
 		return e.Status == diff.Deleted && !layout.IsTest(e.Path) && strings.Contains(layout.Stem(home.OldPath), layout.Stem(e.Path))
 	})
 }
+
+// skipCalls are the ways in which any code that a test calls can skip it.
+var skipCalls = map[string][]string{
+	".go": {".Skip(", ".Skipf(", ".SkipNow("},
+	".py": {"skip(", "SkipTest", "skipTest", "xfail("},
+}
+
+// gainsSkip reports a file outside the tests that may now skip one. Only the
+// results can tell whether it does.
+func gainsSkip(c diff.Change, f diff.File) bool {
+	calls := skipCalls[path.Ext(f.Path)]
+	if calls == nil || layout.IsTest(f.Path) {
+		return false
+	}
+	before, after, err := c.Contents(f)
+	return err != nil || slices.ContainsFunc(calls, func(call string) bool {
+		return bytes.Count(after, []byte(call)) > bytes.Count(before, []byte(call))
+	})
+}

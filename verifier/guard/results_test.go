@@ -74,6 +74,8 @@ func TestComparesTests(t *testing.T) {
 		"code":                       {files{"a.go": "package p\n\nvar x int\n"}, false},
 		"a new file of tests":        {files{"b_test.go": strings.Replace(test, "TestA", "TestB", 1)}, false},
 		"a new test beside old ones": {files{"a_test.go": test + "\nfunc TestB(t *testing.T) {}\n"}, false},
+		"a helper that skips":        {files{"a.go": "package p\n\nfunc Need(t testing.TB) { t.SkipNow() }\n"}, true},
+		"code that skips":            {files{"p.py": "def f():\n    raise unittest.SkipTest()\n"}, true},
 		"a version":                  {files{"package.json": `{"scripts": {"test": "jest"}, "version": "2"}`}, false},
 		"an old test":                {files{"a_test.go": strings.Replace(test, "f()", "g()", 1)}, true},
 		"a new TestMain":             {files{"main_test.go": "package p\n\nfunc TestMain(m *testing.M) { run(m) }\n"}, true},
