@@ -42,7 +42,7 @@ func (g *guard) handEdits(c diff.Change) []diag.Diagnostic {
 			case newGenerator:
 				found = append(found, place.Review(finding.Regenerated, "this generated file changed without its source, though its generator may have"))
 			default:
-				found = append(found, place.Block(verifier.RuleGenerated, "this file is generated, and was edited by hand", gen.advice()))
+				found = append(found, place.Block(verifier.RuleGenerated, "this file is generated, and changed although its source did not", gen.advice()))
 			}
 		}
 	}
