@@ -250,14 +250,29 @@ func TestAFailureForWantOfAnOmittedTestIsNotReported(t *testing.T) {
 	assert.Equal(t, []string{"m/core.TestAdd passed"}, ran(verify(t, golang.Test, baseline(t, base, after))))
 }
 
+func TestATestThatReliedOnADeletedOrMovedOneRuns(t *testing.T) {
+	t.Parallel()
+	const (
+		head  = "package user\n\nimport \"testing\"\n\nvar ready bool\n\n"
+		setUp = "func TestSetUp(*testing.T) { ready = true }\n\n"
+		use   = "func TestUse(t *testing.T) {\n\tif !ready {\n\t\tt.Error(\"not ready\")\n\t}\n}\n\n"
+	)
+	before := project(diff.MapTree{"user/order_test.go": head + setUp + use})
+	for _, tests := range []string{use, use + setUp} {
+		found := verify(t, golang.Test, input(t, before, project(diff.MapTree{"user/order_test.go": head + tests}))).Diagnostics
+		require.Len(t, found, 1, tests)
+		assert.Equal(t, "TestUse", found[0].Test)
+	}
+}
+
 func TestOnlyADeletedTestSeemsToVanish(t *testing.T) {
 	t.Parallel()
 	base := edit(project(nil), "core/core_test.go", "if Add", "TestNeg(t)\n\tif Add")
 	after := edit(base, "core/core_test.go", "TestAdd", "testAdd", "TestNeg(t)\n", "")
 	now := verify(t, golang.Test, input(t, base, after))
 	assert.NotNil(t, now.Tests)
-	assert.Empty(t, ran(now))
-	assert.Equal(t, []string{"m/core.TestAdd passed"}, ran(verify(t, golang.Test, baseline(t, base, after))))
+	assert.Equal(t, []string{"m/core.TestNeg passed"}, ran(now))
+	assert.Equal(t, []string{"m/core.TestAdd passed", "m/core.TestNeg passed"}, ran(verify(t, golang.Test, baseline(t, base, after))))
 }
 
 func TestATestThatFailsAgainEndsTheRun(t *testing.T) {

@@ -157,7 +157,7 @@ func (e *edits) markSpace(g *graph, s space, names []string) {
 	if !maps.Equal(settings(before, rest), settings(after, rest)) || slices.ContainsFunc(slices.Concat(before, after), func(f source) bool { return f.Broken }) {
 		start.traits |= wholly
 	}
-	if !maps.Equal(startups(before), startups(after)) {
+	if !maps.Equal(startups(before), startups(after)) || !keepsTests(before, after) {
 		start.traits |= changed
 	}
 	old, now := declarations(s, before), declarations(s, after)
@@ -207,6 +207,18 @@ func startups(files []source) map[string]digest {
 		}
 	}
 	return byFile
+}
+
+// keepsTests reports whether every old test is still there, in the same order.
+// If not, another may lack what one of them used to leave behind.
+func keepsTests(before, after []source) bool {
+	left := testsInOrder(before)
+	for _, name := range testsInOrder(after) {
+		if len(left) > 0 && left[0] == name {
+			left = left[1:]
+		}
+	}
+	return len(left) == 0
 }
 
 // A placed declaration knows its file, whose name can be a build constraint.

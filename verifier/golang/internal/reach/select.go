@@ -200,14 +200,19 @@ func isTestFunc(f source, d decl, morePrefixes ...string) bool {
 
 // testNames returns the sorted names of the functions that "go test" may run.
 func (p *pkg) testNames() []string {
+	names := testsInOrder(p.files)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func testsInOrder(files []source) []string {
 	var names []string
-	for _, f := range p.files {
+	for _, f := range files {
 		for _, d := range f.Decls {
 			if isTestFunc(f, d) {
 				names = append(names, d.Name)
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }
