@@ -67,7 +67,7 @@ func TestInstallation(t *testing.T) {
 	consumer.Write(gittest.Files{"go.mod": "module example.com/ci\n\ngo 1.26.0\n", "main.go": string(program)})
 	mustRun(t, consumer.Dir, env, "go", "get", modulePath+"@v0.1.0")
 	mustRun(t, consumer.Dir, env, "go", "mod", "tidy")
-	mustRun(t, consumer.Dir, env, "go", "build", "-o", bin+"/ci", ".")
+	mustRun(t, consumer.Dir, env, "go", "build", "-buildvcs=false", "-o", bin+"/ci", ".")
 	require.NotContains(t, consumer.Read("go.mod")+consumer.Read("go.sum"), "temporal")
 	require.Contains(t, mustRun(t, shop.Dir, nil, bin+"/ci", bin+"/out.sarif"), "passed (1 changed file")
 

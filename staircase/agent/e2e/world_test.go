@@ -48,6 +48,7 @@ func newWorldIn(t *testing.T, repo *gittest.Repo, moves ...move) *world {
 model_provider = "scripted"
 analytics.enabled = false
 features.plugins = false
+sandbox_workspace_write.exclude_slash_tmp = true # a killed sandbox would leave /tmp/.git behind
 [model_providers.scripted]
 name = "scripted"
 base_url = "%s/v1"
