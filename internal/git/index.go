@@ -35,6 +35,14 @@ type Entry struct {
 // Absent reports an entry that a sparse checkout leaves out.
 func (e Entry) Absent() bool { return strings.HasPrefix(e.line, "S") || strings.HasPrefix(e.line, "s") }
 
+// ID returns the object of an entry from [Repo.Entries].
+func (e Entry) ID() string {
+	return e.line[len("H 100644 ") : strings.IndexByte(e.line, '\t')-len(" 0")]
+}
+
+// Unmerged reports whether an entry from [Repo.Entries] is one side of a conflict.
+func (e Entry) Unmerged() bool { return e.line[strings.IndexByte(e.line, '\t')-1] != '0' }
+
 // Staged is what an index holds.
 type Staged struct {
 	Tree    string
@@ -62,7 +70,7 @@ func (r Repo) StageAll(ctx context.Context, userIndex, index string) (*Staged, e
 // Reveal makes git look again at the files that its index marks as
 // assume-unchanged or skip-worktree. It is not for the user's index.
 func (r Repo) Reveal(ctx context.Context) error {
-	entries, err := r.entries(ctx)
+	entries, err := r.Entries(ctx)
 	if err == nil {
 		_, err = r.reveal(ctx, entries)
 	}
@@ -74,13 +82,12 @@ func (r Repo) Reveal(ctx context.Context) error {
 func (r Repo) reveal(ctx context.Context, entries []Entry) (found bool, err error) {
 	var hidden []byte
 	for _, e := range entries {
-		skipped := e.line[0] == 'S' || e.line[0] == 's'
-		if skipped {
+		if e.Absent() {
 			if _, err := os.Lstat(filepath.Join(r.Dir, e.Path)); err != nil {
 				continue // it is outside a sparse checkout
 			}
 		}
-		if skipped || e.line[0] >= 'a' {
+		if e.Absent() || e.line[0] >= 'a' {
 			hidden = append(hidden, e.line[2:]+"\x00"...)
 		}
 	}
@@ -90,7 +97,8 @@ func (r Repo) reveal(ctx context.Context, entries []Entry) (found bool, err erro
 	return hidden != nil, err
 }
 
-func (r Repo) entries(ctx context.Context) ([]Entry, error) {
+// Entries lists the index.
+func (r Repo) Entries(ctx context.Context) ([]Entry, error) {
 	lines, err := r.Fields(ctx, "ls-files", "-z", "-v", "--stage")
 	entries := make([]Entry, len(lines))
 	for i, line := range lines { // "H 100644 <id> 0\t<path>"
@@ -120,7 +128,7 @@ func (r Repo) staged(ctx context.Context) (*Staged, error) {
 	staged := &Staged{}
 	var g errgroup.Group
 	g.Go(func() (err error) {
-		staged.Entries, err = r.entries(ctx)
+		staged.Entries, err = r.Entries(ctx)
 		return err
 	})
 	var err error

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"strings"
 )
 
 // fillSubmodules checks out in dir, at the commits that its index names, the
@@ -14,15 +13,13 @@ func (r *Repo) fillSubmodules(ctx context.Context, user, dir string) error {
 	if !exists(filepath.Join(dir, ".gitmodules")) {
 		return nil
 	}
-	entries, err := r.in(dir).Fields(ctx, "ls-files", "-z", "--stage")
-	for _, entry := range entries { // "MODE ID STAGE\tPATH"
-		header, path, _ := strings.Cut(entry, "\t")
-		fields := strings.Fields(header)
-		if fields[0] != linkMode || fields[2] != "0" || !exists(filepath.Join(user, path, ".git")) {
+	entries, err := r.in(dir).Entries(ctx)
+	for _, e := range entries {
+		if e.Mode != linkMode || e.Unmerged() || !exists(filepath.Join(user, e.Path, ".git")) {
 			continue
 		}
-		if err := r.fillSubmodule(ctx, filepath.Join(user, path), filepath.Join(dir, path), fields[1]); err != nil {
-			return fmt.Errorf("submodule %s: %w", path, err)
+		if err := r.fillSubmodule(ctx, filepath.Join(user, e.Path), filepath.Join(dir, e.Path), e.ID()); err != nil {
+			return fmt.Errorf("submodule %s: %w", e.Path, err)
 		}
 	}
 	return err

@@ -66,10 +66,9 @@ func (g *Git) reread(ctx context.Context, old *storedTree, index string, paths [
 	if _, err := repo.Feed(ctx, []byte(strings.Join(paths, "\x00")+"\x00"), append(args, "-z", "--stdin")...); err != nil {
 		return nil, err
 	}
-	lines, err := repo.Fields(ctx, "ls-files", "-z", "--stage")
-	for _, line := range lines { // "100644 <id> 0\t<path>"
-		header, name, _ := strings.Cut(line, "\t")
-		edits[name] = treeEntry{mode: header[:6], id: header[7 : len(header)-2]}
+	entries, err := repo.Entries(ctx)
+	for _, e := range entries {
+		edits[e.Path] = treeEntry{mode: e.Mode, id: e.ID()}
 	}
 	return edits, err
 }

@@ -131,14 +131,13 @@ func (g *Git) fillSubmodules(ctx context.Context, second git.Repo) error {
 	if _, err := os.Stat(filepath.Join(second.Dir, ".gitmodules")); err != nil {
 		return nil
 	}
-	entries, err := second.Fields(ctx, "ls-files", "-z", "--stage")
-	for _, entry := range entries { // "160000 <id> 0\t<path>"
-		header, name, _ := strings.Cut(entry, "\t")
-		if kind(header[:6]) != diff.Submodule {
+	entries, err := second.Entries(ctx)
+	for _, e := range entries {
+		if kind(e.Mode) != diff.Submodule {
 			continue
 		}
-		if err := g.inSubmodule(ctx, name, func(sub *Git) error {
-			_, err := sub.fill(ctx, filepath.Join(second.Dir, name), staircase.Snapshot(strings.Fields(header)[1]))
+		if err := g.inSubmodule(ctx, e.Path, func(sub *Git) error {
+			_, err := sub.fill(ctx, filepath.Join(second.Dir, e.Path), staircase.Snapshot(e.ID()))
 			return err
 		}); err != nil {
 			return err
