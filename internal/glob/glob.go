@@ -7,6 +7,7 @@ package glob
 
 import (
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -17,6 +18,16 @@ import (
 func Match(patterns []string, path string) bool {
 	for _, pattern := range patterns {
 		if doublestar.MatchUnvalidated(clean(pattern), path) {
+			return true
+		}
+	}
+	return false
+}
+
+// MatchWithin reports whether any of the patterns matches name, or a directory that holds it.
+func MatchWithin(patterns []string, name string) bool {
+	for ; name != "." && name != "/"; name = path.Dir(name) {
+		if Match(patterns, name) {
 			return true
 		}
 	}

@@ -95,13 +95,9 @@ func (w worktree) sortUntracked(ctx context.Context) (work, byproducts []string,
 // copied returns the files that the patterns take from the user's tree. Being
 // ignored there does not make them so in a lane, which has its own .gitignore.
 func (r *Repo) copied(ctx context.Context, patterns, files []string) (map[string]bool, error) {
-	within := slices.Clone(patterns)
-	for _, pattern := range patterns {
-		within = append(within, strings.TrimSuffix(pattern, "/")+"/**")
-	}
 	var list []byte
 	for _, file := range files {
-		if glob.Match(within, file) && exists(filepath.Join(r.dir, filepath.FromSlash(file))) {
+		if glob.MatchWithin(patterns, file) && exists(filepath.Join(r.dir, filepath.FromSlash(file))) {
 			list = append(list, "./"+file+"\x00"...)
 		}
 	}

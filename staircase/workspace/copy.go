@@ -28,13 +28,11 @@ func (g *Git) CopyIgnored(ctx context.Context, patterns []string, dir string) er
 	}
 	defer func() { _ = root.Close() }()
 	for _, name := range ignored {
-		for above := name; above != "." && !strings.HasSuffix(name, "/"); above = path.Dir(above) {
-			if glob.Match(patterns, above) {
-				if err := copyFile(filepath.Join(g.Dir(), name), root, name); err != nil {
-					return err
-				}
-				break
-			}
+		if strings.HasSuffix(name, "/") || !glob.MatchWithin(patterns, name) {
+			continue
+		}
+		if err := copyFile(filepath.Join(g.Dir(), name), root, name); err != nil {
+			return err
 		}
 	}
 	return nil
