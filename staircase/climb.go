@@ -90,7 +90,7 @@ func (c *climb) run(ctx context.Context) error {
 	} else if c.options.Guard && !c.guardChange(ctx) && !c.options.KeepGoing {
 		halted = "the guards did not pass"
 	}
-	ids, _ := c.order(c.planner.change, c.options)
+	ids, _ := c.order(c.planner)
 	for _, id := range ids {
 		if halted != "" {
 			c.skipRung(c.rung(id), halted)

@@ -69,7 +69,7 @@ func (s *Staircase) Plan(c diff.Change, o Options) (Plan, error) {
 	}
 	p := s.newPlanner(c, o)
 	plan := Plan{Version: ReportVersion, Base: o.Since, Changed: p.touched}
-	ids, triggeredBy := s.order(p.change, o)
+	ids, triggeredBy := s.order(p)
 	for _, id := range ids {
 		selections := p.rung(s.rung(id))
 		rung := RungPlan{ID: id, BudgetS: budget(s.rung(id), selections).Seconds(), TriggeredBy: triggeredBy[id], Checks: []CheckPlan{}}

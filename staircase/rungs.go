@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/internal/suggest"
 	"github.com/stairwell/stairwell/verifier"
@@ -111,7 +110,8 @@ func (s *Staircase) Validate(o Options) error {
 
 // order returns the rungs to climb, and for each triggered one the path that
 // triggered it.
-func (s *Staircase) order(change diff.Change, o Options) (ids []int, triggeredBy map[int]string) {
+func (s *Staircase) order(p *planner) (ids []int, triggeredBy map[int]string) {
+	o := p.options
 	ids = slices.Clone(o.Rungs)
 	if len(ids) == 0 {
 		ids = slices.DeleteFunc(s.RungIDs(), func(id int) bool { return id > lastDefaultRung })
@@ -121,7 +121,7 @@ func (s *Staircase) order(change diff.Change, o Options) (ids []int, triggeredBy
 	}
 	triggeredBy = map[int]string{}
 	for _, t := range s.Triggers {
-		if path := touching(change, t.Paths); path != "" && !o.opening() {
+		if path := p.touching(t.Paths); path != "" && !o.opening() {
 			ids, triggeredBy[t.Rung] = append(ids, t.Rung), path
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stairwell/stairwell/diag/diff"
@@ -21,6 +22,7 @@ type planner struct {
 	options Options
 	change  diff.Change // without the ignored paths
 	touched []string
+	aliases func() ([]diff.Alias, error)
 	index   *scope.Index
 }
 
@@ -39,7 +41,7 @@ func (s *Staircase) newPlanner(c diff.Change, o Options) *planner {
 		c.Files = withoutIgnored(c.Files, s.Ignore)
 	}
 	return &planner{
-		options: o, change: c, touched: c.Paths(),
+		options: o, change: c, touched: c.Paths(), aliases: sync.OnceValues(c.Aliases),
 		index: scope.NewIndex(c, scope.Options{Declared: s.Packages, DecodeYAML: s.DecodeYAML}),
 	}
 }
@@ -108,17 +110,22 @@ func (p *planner) check(check Check, all bool) selection {
 
 // touching returns a changed path that the patterns cover under any of its names,
 // or "". What changed inside a submodule is not known, so it stands for any path below it.
-func touching(c diff.Change, patterns []string) string {
-	for _, f := range c.Files {
+func (p *planner) touching(patterns []string) string {
+	for _, path := range p.touched {
+		if glob.Match(patterns, path) {
+			return path
+		}
+	}
+	for _, f := range p.change.Files {
 		for _, path := range []string{f.Path, f.OldPath} {
-			if path != "" && (glob.Match(patterns, path) || f.Kind == diff.Submodule && glob.MayMatchBelow(patterns, path)) {
+			if f.Kind == diff.Submodule && path != "" && glob.MayMatchBelow(patterns, path) {
 				return path
 			}
 		}
 	}
-	aliases, err := c.Aliases()
+	aliases, err := p.aliases()
 	if err != nil {
-		return c.Files[0].Path // which may be behind a link
+		return p.touched[0] // which may be behind a link
 	}
 	for _, alias := range aliases {
 		if glob.Match(patterns, alias.Path) {
@@ -138,7 +145,7 @@ func (p *planner) selects(sel selection, all, usesPackages bool) (why string, ru
 		return "it always runs", true, nil
 	}
 	matches := func(path string) bool { return glob.Match(patterns, path) }
-	if path := touching(p.change, patterns); path != "" {
+	if path := p.touching(patterns); path != "" {
 		return path + " changed", true, nil
 	}
 	if all {

@@ -17,7 +17,7 @@ func (s *Staircase) Warm(ctx context.Context, ws Workspace) {
 	if _, own := ws.StateDirs(); own != "" {
 		in.CacheDir = filepath.Join(own, "cache")
 	}
-	ids, _ := s.order(diff.Change{}, Options{})
+	ids, _ := s.order(s.newPlanner(diff.Change{}, Options{}))
 	for _, id := range ids {
 		for _, check := range s.rung(id).Checks() {
 			if warmer, ok := check.Verifier.(verifier.Warmer); ok && ctx.Err() == nil {

@@ -48,7 +48,7 @@ func (g *Git) Snapshot(ctx context.Context) (staircase.Snapshot, error) {
 	}
 	l := &look{id: staircase.Snapshot(tree), taken: taken, entries: m.Entries}
 	l.paths = sync.OnceValue(func() []string { return pathsOf(l.entries, diff.Regular) })
-	l.links = sync.OnceValues(func() (map[string]string, error) { return readLinks(g.Tree(l.id), l.entries) })
+	l.links = sync.OnceValues(func() (map[string]string, error) { return readLinks(g.live(l), l.entries) })
 	g.latest.Store(l)
 	return l.id, nil
 }
@@ -109,7 +109,7 @@ func (g *Git) Change(ctx context.Context, from, to staircase.Snapshot) (diff.Cha
 	}
 	c := diff.Change{Before: g.Tree(from), After: g.Tree(to)}
 	if l := g.latest.Load(); l != nil && l.id == to {
-		c.After = liveTree{root: g.Dir(), look: l, stored: c.After}
+		c.After = g.live(l)
 	}
 	if from == to {
 		return c, nil

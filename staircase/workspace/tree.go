@@ -154,6 +154,8 @@ type liveTree struct {
 	stored diff.Tree
 }
 
+func (g *Git) live(l *look) liveTree { return liveTree{root: g.Dir(), look: l, stored: g.Tree(l.id)} }
+
 func (t liveTree) Paths() ([]string, error) { return t.look.paths(), nil }
 
 func (t liveTree) Links() (map[string]string, error) { return t.look.links() }
@@ -163,10 +165,15 @@ func (t liveTree) ReadFile(name string) ([]byte, error) {
 	if !ok {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	if kind(t.look.entries[i].Mode) == diff.Regular {
-		file := filepath.Join(t.root, filepath.FromSlash(name))
+	file := filepath.Join(t.root, filepath.FromSlash(name))
+	switch kind(t.look.entries[i].Mode) {
+	case diff.Regular:
 		if data, err := os.ReadFile(file); err == nil && t.look.taken.untouched(file) {
 			return data, nil
+		}
+	case diff.Symlink:
+		if target, err := os.Readlink(file); err == nil && t.look.taken.untouched(file) {
+			return []byte(target), nil
 		}
 	}
 	return t.stored.ReadFile(name)
