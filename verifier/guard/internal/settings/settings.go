@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/diag/diff"
@@ -45,7 +46,8 @@ const maxFindings = 100
 type file struct {
 	kind
 	path          string
-	oldText, text []byte
+	text          []byte
+	shells        func() (before, after shell)
 	existed       bool
 	before, after values
 	differences   []*difference
@@ -108,7 +110,8 @@ func (c *Comparer) read(e Edit) *file {
 	default:
 		return nil
 	}
-	f := &file{kind: k, path: e.Path, oldText: e.Before, text: e.After, existed: e.Status != diff.Added}
+	f := &file{kind: k, path: e.Path, text: e.After, existed: e.Status != diff.Added}
+	f.shells = sync.OnceValues(func() (shell, shell) { return f.shell(e.Before), f.shell(e.After) })
 	var errBefore, errAfter error
 	if e.Status != diff.Added {
 		f.before, errBefore = k.read(e.Before)

@@ -11,7 +11,8 @@ import (
 // newlyUnheard returns a checker whose failure used to fail a script, and whose
 // exit status the shell now drops.
 func (d *difference) newlyUnheard() string {
-	was, now := heard(d.before, d.file.shell(d.file.oldText)), heard(d.after, d.file.shell(d.file.text))
+	oldShell, newShell := d.file.shells()
+	was, now := heard(d.before, oldShell), heard(d.after, newShell)
 	for _, c := range splitCommands(d.after) {
 		if tool, _ := c.tool(); was[tool] && !now[tool] {
 			return tool
