@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -166,5 +167,5 @@ func (g *Git) Keep(ctx context.Context, s staircase.Snapshot) error {
 	repo := g.repo
 	repo.Settings = []string{"core.hooksPath=" + os.DevNull, "core.filesRefLockTimeout=5000"}
 	_, err = repo.Feed(ctx, []byte(script), "update-ref", "--stdin")
-	return err
+	return errors.Join(err, g.keepSubmodules(ctx, s))
 }

@@ -102,21 +102,47 @@ func (g *Git) commitOfEdits(ctx context.Context) (string, error) {
 	return scratchCommit(ctx, g.repo.With("GIT_AUTHOR_DATE=@0 +0000", "GIT_COMMITTER_DATE=@0 +0000"), string(tree), head)
 }
 
+// keepSubmodules protects a snapshot's commits in the submodules' own
+// repositories, which no ref of this one reaches.
+func (g *Git) keepSubmodules(ctx context.Context, s staircase.Snapshot) error {
+	tree := g.stored(s)
+	entries, err := tree.entries()
+	for _, name := range pathsOf(entries, diff.Submodule) {
+		err = errors.Join(err, g.inSubmodule(ctx, name, func(sub *Git) error {
+			commit, err := tree.submodule(name)
+			if err != nil {
+				return err
+			}
+			if head, err := sub.objects.read("HEAD"); err != nil || head.id == string(commit) {
+				return err
+			}
+			return sub.Keep(ctx, commit)
+		}))
+	}
+	return err
+}
+
+// submodule returns the commit of the one at name, or "" if there is none.
+func (t *storedTree) submodule(name string) (staircase.Snapshot, error) {
+	entries, err := t.dir(path.Dir(name))
+	if link := entries[path.Base(name)]; kind(link.mode) == diff.Submodule {
+		return staircase.Snapshot(link.id), err
+	}
+	return "", err
+}
+
 // onlyGained reports whether a submodule differs between two snapshots by new
 // files alone, as it does after a build.
 func (g *Git) onlyGained(ctx context.Context, name string, before, after staircase.Snapshot) (gained bool, err error) {
 	var commits [2]staircase.Snapshot
 	for i, s := range []staircase.Snapshot{before, after} {
-		entries, err := g.stored(s).dir(path.Dir(name))
-		link := entries[path.Base(name)]
-		if err != nil || kind(link.mode) != diff.Submodule {
+		if commits[i], err = g.stored(s).submodule(name); err != nil || commits[i] == "" {
 			return false, err
 		}
-		commits[i] = staircase.Snapshot(link.id)
 	}
 	err = g.inSubmodule(ctx, name, func(sub *Git) error {
-		if _, unknown := sub.objects.read(string(commits[0])); unknown != nil {
-			return nil // it was checked out just now, at another commit
+		if old, err := sub.objects.read(string(commits[0])); err != nil || old.id == "" {
+			return err // it was checked out just now, at another commit
 		}
 		files, err := sub.rewrites(ctx, commits[0], commits[1])
 		gained = !slices.ContainsFunc(files, func(f diff.File) bool { return f.Status != diff.Added })

@@ -75,6 +75,17 @@ func TestACheckMayBuildInASubmoduleButNotRewriteIt(t *testing.T) {
 	assert.Equal(t, map[string]diff.Status{library: diff.Modified}, rewritten(files{"deep/d": "formatted"}))
 }
 
+func TestASubmoduleThatACheckFillsWithAnotherCommitIsRewritten(t *testing.T) {
+	repo, _ := withSubmodule(t)
+	repo.Git("submodule", "-q", "deinit", "--force", library)
+	ws := open(t, repo.Dir)
+	before := snapshot(t, ws)
+	repo.Git("clone", "-q", gittest.New(t, files{"unrelated": "1"}).Dir, library)
+	_, changed, err := ws.Rewritten(t.Context(), before)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]diff.Status{library: diff.Modified}, statuses(changed))
+}
+
 func TestAnUntrackedRepositorysEditsAreNotThisOnes(t *testing.T) {
 	repo := gittest.New(t, files{"a": "1"})
 	repo.Git("worktree", "add", "-q", "-b", "other", "other")

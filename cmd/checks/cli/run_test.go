@@ -173,6 +173,7 @@ func TestUncommittedWorkInASubmoduleIsJudgedAndKept(t *testing.T) {
 
 	repo, result := run("echo tidy > lib/s")
 	require.Equal(t, 1, result.Exit, result)
+	repo.Git("-C", "lib", "gc", "-q", "--prune=now")
 	_, advice, _ := strings.Cut(result.Stdout, "to get it back: ")
 	advice, _, _ = strings.Cut(advice, "\n")
 	shellIn(t, repo.Dir, advice)
