@@ -58,7 +58,7 @@ func (p *plan) vet(ctx context.Context) (verifier.Result, error) {
 	s, answers := p.vetStep(), 0
 	inner, failed := s.parser, false
 	s.parser = verifier.ParserFunc(func(out verifier.Output) (verifier.Result, error) {
-		answers += bytes.Count(slices.Concat([]byte("\n"), out.Stdout, []byte("\n"), out.Stderr), []byte("\n{"))
+		answers += countObjects(out.Stdout) + countObjects(out.Stderr)
 		failed = failed || out.Exit != 0
 		return inner.Parse(out)
 	})
@@ -68,6 +68,17 @@ func (p *plan) vet(ctx context.Context) (verifier.Result, error) {
 	}
 	s.args = append(s.args, "-gcflags=./...=-D="+rand.Text())
 	return p.run(ctx, s)
+}
+
+// countObjects counts the JSON objects that start a line. Vet prints one for each package.
+func countObjects(output []byte) int {
+	n := 0
+	for line := range bytes.Lines(output) {
+		if line[0] == '{' {
+			n++
+		}
+	}
+	return n
 }
 
 // withoutBystanders drops findings in packages that were only imported, unless
