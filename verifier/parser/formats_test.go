@@ -72,6 +72,9 @@ func TestGNU(t *testing.T) {
 		sample{Name: "colons and numbers that are no findings", Output: printed(0,
 			"12:30:45: started\n[12:30:45] ready\n2027-01-02T12:30:45: go\nsee http://localhost:3000: up\n"+
 				"In file included from a.c:1:\n                 from b.c:2:\na.cc:3:5:   required from here\nmake: [Makefile:3: all] Error 1 (ignored)\n")},
+		sample{Name: "indented messages, as grep prints code", Output: printed(1,
+			"a.py:2:    print(x)\na.py:3:   print(y)\na.go:4:\tprintln()\na.ts:5:3:  debugger\na.txt:6:  \n"),
+			Want: findings{{Line: 2, Message: "print(x)"}, {Line: 3, Message: "print(y)"}, {Line: 4}, {Line: 5, Message: "debugger"}, {Line: 6}}},
 		sample{Name: "a header read twice", Output: printed(1, "a.h:1:2: error: no\na.h:1:2: error: no\n"), Want: findings{{File: "a.h"}}},
 		sample{Name: "a cap", Output: printed(1, "a.go:1:2: no\na.go:1:2: too many errors\n"), Want: findings{{Message: "no"}}, Incomplete: new(true)},
 		sample{Name: "a torn line", Output: printed(1, "a.c:1:2: error: no\na.c:2"), Want: findings{{Line: 1}}, Incomplete: new(true)},

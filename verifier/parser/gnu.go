@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -51,9 +52,11 @@ func parseGNULine(line string) (f gnuLine, ok bool) {
 		return f, false
 	}
 	f.at, f.message, ok = cutPlace(strings.TrimPrefix(line, "vet: "))
-	// An indented message is context, such as "required from here".
-	if !ok || f.message == "" || isIndented(f.message) || !looksLikeFile(f.at.file) {
+	if !ok || f.message == "" || f.isContext() || !looksLikeFile(f.at.file) {
 		return f, false
+	}
+	if isIndented(f.message) {
+		f.message = cmp.Or(strings.TrimSpace(f.message), "the line is blank")
 	}
 	const longestSeverity = len("fatal error: ")
 	if i := strings.IndexByte(f.message[:min(len(f.message), longestSeverity)], ':'); i > 1 {
@@ -63,6 +66,13 @@ func parseGNULine(line string) (f gnuLine, ok bool) {
 	}
 	f.rule, f.message = cutGNURule(f.message)
 	return f, true
+}
+
+// isContext reports one of gcc's lines such as "a.cc:3:5:   required from here".
+// Other tools indent real findings, as grep does for a match in indented code.
+func (f gnuLine) isContext() bool {
+	rest, indented := strings.CutPrefix(f.message, "  ")
+	return indented && f.at.column > 0 && !isIndented(rest)
 }
 
 // looksLikeFile tells a file's name from the start of a sentence, an address or
