@@ -10,10 +10,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+
+	jsonv2 "github.com/go-json-experiment/json"
 
 	"github.com/stairwell/stairwell/internal/state"
 	"github.com/stairwell/stairwell/ladder"
@@ -39,6 +42,7 @@ type Journal struct {
 type journalLane struct {
 	Entry
 	spans []span
+	head  []byte // of its last line, until List has taken Last and At from it
 }
 
 type span struct{ offset, size int64 }
@@ -55,9 +59,16 @@ func (j *Journal) List(ctx context.Context) ([]Entry, error) {
 	if err := j.refresh(ctx); err != nil {
 		return nil, err
 	}
-	j.lanes = slices.DeleteFunc(j.lanes, func(l *journalLane) bool { return l.Last == pruned })
+	j.lanes = slices.DeleteFunc(j.lanes, func(l *journalLane) bool { return l.Events == 0 }) // pruned
 	entries := make([]Entry, len(j.lanes))
 	for i, lane := range j.lanes {
+		if lane.head != nil {
+			var r record
+			if err := jsonv2.Unmarshal(lane.head, &r); err != nil {
+				return nil, fmt.Errorf("cannot read lane %s in the lane journal %s: %w", lane.Name, j.path, err)
+			}
+			lane.Last, lane.At, lane.head = r.Last, r.At, nil
+		}
 		entries[i] = lane.Entry
 	}
 	return entries, nil
@@ -204,30 +215,31 @@ func (j *Journal) index() error {
 	if unread < 0 {
 		return fmt.Errorf("the lane journal %s was cut short while in use", j.path)
 	}
-	for lines := bufio.NewReaderSize(io.NewSectionReader(f, j.offset, unread), 64<<10); err == nil; {
-		var line []byte
-		if line, err = lines.ReadBytes('\n'); len(line) > 0 {
-			err = cmp.Or(j.take(line), err)
+	lines := bufio.NewScanner(io.NewSectionReader(f, j.offset, unread))
+	lines.Buffer(make([]byte, min(unread+1, 256<<10)), math.MaxInt)
+	lines.Split(func(data []byte, atEOF bool) (n int, line []byte, err error) {
+		if n, _, err = bufio.ScanLines(data, atEOF); n > 0 {
+			line = data[:n] // with its ending, so that offsets can be counted
 		}
+		return n, line, err
+	})
+	for err == nil && lines.Scan() {
+		err = j.take(lines.Bytes())
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
+	if err = cmp.Or(err, lines.Err()); err != nil {
+		return fmt.Errorf("cannot use the lane journal %s: line %d: %w", j.path, j.lines+1, err)
 	}
-	return fmt.Errorf("cannot use the lane journal %s: line %d: %w", j.path, j.lines+1, err)
+	return nil
 }
 
 func (j *Journal) take(raw []byte) error {
 	whole := raw[len(raw)-1] == '\n'
 	unmarked := bytes.TrimPrefix(raw, []byte("\ufeff"))
 	if line := bytes.TrimRight(unmarked, "\r\n"); len(line) > 0 {
-		r, err := decodeHead(line)
+		err := j.add(line, j.offset+int64(len(raw)-len(unmarked)))
 		if errors.Is(err, errDamaged) && !whole {
 			return nil // torn: its writer died before anyone was told of it
-		}
-		if err == nil {
-			err = j.add(r, span{j.offset + int64(len(raw)-len(unmarked)), int64(len(line))})
-		}
-		if err != nil {
+		} else if err != nil {
 			return err
 		}
 	}
@@ -238,16 +250,32 @@ func (j *Journal) take(raw []byte) error {
 	return nil
 }
 
-func (j *Journal) add(r record, s span) error {
-	lane := j.lane(r.Lane)
-	switch {
-	case lane.Events != r.Have:
-		return fmt.Errorf("it follows event %d of lane %s, which has %d; a line is missing or repeated", r.Have, r.Lane, lane.Events)
-	case r.Last == pruned:
-		delete(j.byName, r.Lane)
-	case r.Have == 0:
-		j.lanes, j.byName[r.Lane] = append(j.lanes, lane), lane
+// add indexes the line at an offset.
+func (j *Journal) add(line []byte, offset int64) error {
+	name, _, _ := bytes.Cut(summed(line), []byte(`"`))
+	lane := j.byName[string(name)]
+	if lane == nil {
+		lane = &journalLane{Entry: Entry{Name: string(name)}, spans: make([]span, 0, 10)}
 	}
-	lane.Events, lane.Last, lane.At, lane.spans = r.Total, r.Last, r.At, append(lane.spans, s)
+	total := lane.Events + 1
+	if !addsOne(line, name, lane.Events) {
+		r, err := decodeHead(line)
+		if err != nil {
+			return err
+		}
+		if r.Have != lane.Events {
+			return fmt.Errorf("it follows event %d of lane %s, which has %d; a line is missing or repeated",
+				r.Have, lane.Name, lane.Events)
+		}
+		total = r.Total
+	}
+	switch {
+	case total == 0: // pruned
+		delete(j.byName, lane.Name)
+	case lane.Events == 0:
+		j.lanes, j.byName[lane.Name] = append(j.lanes, lane), lane
+	}
+	lane.Events, lane.head = total, appendHead(lane.head[:0], line)
+	lane.spans = append(lane.spans, span{offset, int64(len(line))})
 	return nil
 }
