@@ -59,15 +59,15 @@ type batch struct {
 	tree   string
 	began  time.Time
 
-	// A misfit is the lane after the last link. If it is apart, its trouble is
-	// its own and not with the lanes ahead of it.
-	misfit, apart bool
-	suspects      []string
+	// It is incomplete if the lane after the last link could not join. If that
+	// lane fails alone, its trouble is not with the lanes ahead of it.
+	incomplete, failsAlone bool
+	suspects               []string
 }
 
-// boardingCommit returns the commit with which a lane can join a batch, or ""
+// batchableCommit returns the commit with which a lane can join a batch, or ""
 // if something is amiss. Its own verification will then say what.
-func (s *Steps) boardingCommit(ctx context.Context, r Request) string {
+func (s *Steps) batchableCommit(ctx context.Context, r Request) string {
 	head, _, e, err := verifyStep(s.step(r)).begin(ctx)
 	if err != nil || e.Kind != "" {
 		return ""
@@ -98,9 +98,9 @@ func (c *conductor) startBatch(ctx context.Context, l *line, r *run) {
 // smaller batches, down to a lane's own step, which can say what is wrong.
 func (c *conductor) conclude(l *line, r *run, b batch, err error) {
 	switch {
-	case b.misfit:
+	case b.incomplete:
 		m := r.members[len(b.links)]
-		if l == c.preview || b.apart && m.recorded().Action == ladder.Verify && !m.sound {
+		if l == c.preview || b.failsAlone && m.recorded().Action == ladder.Verify && !m.sound {
 			c.detach(m)
 		} else {
 			l.Separate(m.Name)
@@ -151,18 +151,18 @@ func (s *Steps) tryBatch(ctx context.Context, r, below *run, links []link) (b ba
 		candidate, refusal, err := step.candidate(ctx, tip, next.verdict.Commit)
 		if err != nil || refusal.Kind != "" {
 			_, refusal, err = step.candidate(ctx, target, next.verdict.Commit)
-			return batch{links: b.links, misfit: true, apart: err != nil || refusal.Kind != ""}, nil
+			return batch{links: b.links, incomplete: true, failsAlone: err != nil || refusal.Kind != ""}, nil
 		}
 		if next.change, err = ws.Change(ctx, staircase.Snapshot(tip), staircase.Snapshot(candidate)); err != nil {
 			return b, err
 		}
 		if found, err := (eachLane{guards, []link{next}}).inspect(ctx, nil); err != nil || len(found) > 0 {
-			return batch{links: b.links, misfit: true, apart: true}, nil
+			return batch{links: b.links, incomplete: true, failsAlone: true}, nil
 		}
 		// The lanes after one that changes the rules must be judged by the new ones.
 		// A proof's time is for one lane, and so is a comparison of the tests that ran.
 		if source.readAny(next.change.Paths()) || rules.Staircase.Prove || comparesTests(guards, next.change) {
-			return batch{links: b.links, misfit: true}, nil
+			return batch{links: b.links, incomplete: true}, nil
 		}
 		next.verdict.Base, next.verdict.Candidate, tip = tip, candidate, candidate
 		b.links = append(b.links, next)
@@ -242,16 +242,16 @@ const maxMoves = 3
 // startLanding puts a batch that has passed on the target or, if its lanes
 // still need approval, only gives each its verdict.
 func (c *conductor) startLanding(ctx context.Context, l *line, r *run) {
-	a := &arrival{conductor: c, batch: r.batch, lands: l == c.landing}
+	b := &batchLanding{c: c, batch: r.batch, lands: l == c.landing}
 	for _, m := range r.members {
-		m.busy, a.lanes = true, append(a.lanes, m.Lane)
+		m.busy, b.lanes = true, append(b.lanes, m.Lane)
 	}
 	c.spawn(func() func() error {
-		outcome, err := a.arrive(ctx)
+		outcome, err := b.land(ctx)
 		return func() error {
 			delete(l.runs, r.ID)
 			for i, m := range r.members {
-				m.busy, m.Lane = false, a.lanes[i]
+				m.busy, m.Lane = false, b.lanes[i]
 			}
 			switch outcome {
 			case Landed:
@@ -270,7 +270,7 @@ func (c *conductor) startLanding(ctx context.Context, l *line, r *run) {
 				l.Void(r.ID)
 			}
 			for _, m := range r.members {
-				if m.Name == a.culprit || !a.lands || !m.recorded().Lands() {
+				if m.Name == b.culprit || !b.lands || !m.recorded().Lands() {
 					c.drop(m)
 				}
 			}
@@ -279,117 +279,117 @@ func (c *conductor) startLanding(ctx context.Context, l *line, r *run) {
 	})
 }
 
-// An arrival takes each lane of a batch through the steps of its own history,
+// A batchLanding takes each lane of a batch through the steps of its own history,
 // and moves the target once for all of them.
-type arrival struct {
-	*conductor
+type batchLanding struct {
+	c       *conductor
 	batch   batch
 	lands   bool
 	lanes   []Lane
 	culprit string // the lane that was no longer as the batch had it
 }
 
-// arrive returns no outcome if the batch did not get as far as the lander.
-func (a *arrival) arrive(ctx context.Context) (Outcome, error) {
-	first, last := a.batch.links[0], a.batch.links[len(a.lanes)-1]
-	for _, link := range a.batch.links {
-		a.culprit = link.lane
-		release, err := a.yard.Hold(link.lane)
+// land returns no outcome if the batch did not get as far as the lander.
+func (b *batchLanding) land(ctx context.Context) (Outcome, error) {
+	first, last := b.batch.links[0], b.batch.links[len(b.lanes)-1]
+	for _, link := range b.batch.links {
+		b.culprit = link.lane
+		release, err := b.c.queue.Hold(link.lane)
 		if release == nil {
 			return "", err
 		}
 		defer release()
 		link.request.Verdict = link.verdict
-		step := landStep(a.steps.step(link.request))
+		step := landStep(b.c.steps.step(link.request))
 		if e, err := step.changedSinceVerdict(ctx); err != nil || e.Kind != "" {
 			return "", nil // it joins again as it is now
 		}
 	}
-	if a.culprit = ""; a.lands && !a.stands(ctx, first.verdict) {
+	if b.culprit = ""; b.lands && !b.c.stands(ctx, first.verdict) {
 		return Moved, nil
 	}
-	for i, link := range a.batch.links {
+	for i, link := range b.batch.links {
 		// The ref keeps the commit, and tells a later driver to clean up.
-		if a.steps.branch(link.request).set(ctx, candidateRef(link.lane), link.verdict.Candidate) != nil {
+		if b.c.steps.branch(link.request).set(ctx, candidateRef(link.lane), link.verdict.Candidate) != nil {
 			return Rejected, nil
 		}
-		if err := a.verify(ctx, i, last.verdict.Candidate); err != nil {
-			a.culprit = link.lane
+		if err := b.verify(ctx, i, last.verdict.Candidate); err != nil {
+			b.culprit = link.lane
 			return "", err
 		}
 	}
-	if !a.lands {
+	if !b.lands {
 		return "", nil
 	}
 	last.request.Verdict = ladder.Verdict{Base: first.verdict.Base, Candidate: last.verdict.Candidate}
-	outcome, err := a.deliver(ctx, last.request.landing())
-	return outcome, errors.Join(err, a.settle(ctx, outcome))
+	outcome, err := b.deliver(ctx, last.request.landing())
+	return outcome, errors.Join(err, b.finish(ctx, outcome))
 }
 
 // record adds an event to a lane, as the answer to its present decision.
-func (a *arrival) record(ctx context.Context, i int, e ladder.Event) error {
-	e.Of = a.lanes[i].recorded().Seq
-	l, err := a.yard.Record(ctx, a.lanes[i].Name, e)
+func (b *batchLanding) record(ctx context.Context, i int, e ladder.Event) error {
+	e.Of = b.lanes[i].recorded().Seq
+	l, err := b.c.queue.Record(ctx, b.lanes[i].Name, e)
 	if err == nil {
-		a.lanes[i] = l
+		b.lanes[i] = l
 	}
 	return err
 }
 
 // verify records a lane's share of the batch's pass.
-func (a *arrival) verify(ctx context.Context, i int, tip string) error {
-	link, at := a.batch.links[i], a.lanes[i].recorded()
+func (b *batchLanding) verify(ctx context.Context, i int, tip string) error {
+	link, at := b.batch.links[i], b.lanes[i].recorded()
 	var events []ladder.Event
 	if at.Action == ladder.Land {
 		events, at.Action = append(events, requeued(at.Verdict)), ladder.Verify
 	}
 	events = append(events, at.Start(time.Now()), link.request.finish(ladder.Event{
 		Kind: ladder.EventVerified, Commit: link.verdict.Commit, Base: link.verdict.Base,
-		Candidate: link.verdict.Candidate, Tip: tip, Notes: a.batch.result.Notes, Changed: link.change.Paths(),
-	}, a.steps.Repo.secrets()))
+		Candidate: link.verdict.Candidate, Tip: tip, Notes: b.batch.result.Notes, Changed: link.change.Paths(),
+	}, b.c.steps.Repo.secrets()))
 	for _, e := range events {
-		if err := a.record(ctx, i, e); err != nil {
+		if err := b.record(ctx, i, e); err != nil {
 			return err
 		}
 	}
-	if approval, ok := a.lanes[i].recorded().AutoApproval(time.Now()); ok && a.options.AutoApprove {
-		return a.record(ctx, i, approval)
+	if approval, ok := b.lanes[i].recorded().AutoApproval(time.Now()); ok && b.c.options.AutoApprove {
+		return b.record(ctx, i, approval)
 	}
 	return nil
 }
 
 // deliver starts every lane's landing, which the ladder allows only with
 // approval, and then hands over the batch.
-func (a *arrival) deliver(ctx context.Context, landing Landing) (Outcome, error) {
-	for i := range a.lanes {
-		if err := a.record(ctx, i, ladder.Event{Kind: ladder.EventStarted, Action: ladder.Land}); err != nil {
-			a.culprit = a.lanes[i].Name
+func (b *batchLanding) deliver(ctx context.Context, landing Landing) (Outcome, error) {
+	for i := range b.lanes {
+		if err := b.record(ctx, i, ladder.Event{Kind: ladder.EventStarted, Action: ladder.Land}); err != nil {
+			b.culprit = b.lanes[i].Name
 			return "", err
 		}
 	}
-	ready, err := a.yard.Ready(ctx)
+	ready, err := b.c.queue.Ready(ctx)
 	if err != nil {
 		return "", err
 	}
-	for _, l := range a.lanes {
+	for _, l := range b.lanes {
 		stands := func(now Lane) bool { return now.Name == l.Name && now.recorded().Seq == l.recorded().Seq }
 		if !slices.ContainsFunc(ready, stands) {
 			return "", nil // a person's command has just come
 		}
 	}
-	receipt, err := a.steps.deliver(ctx, landing)
+	receipt, err := b.c.steps.deliver(ctx, landing)
 	if err != nil {
 		return Rejected, nil
 	}
 	return receipt.Result, nil
 }
 
-// settle ends the landings that were started. One that did not land is verified
+// finish ends the landings that were started. One that did not land is verified
 // again, and that step asks git first, in case it has landed after all.
-func (a *arrival) settle(ctx context.Context, outcome Outcome) error {
+func (b *batchLanding) finish(ctx context.Context, outcome Outcome) error {
 	ctx, cancel := finishing(ctx)
 	defer cancel()
-	for i, l := range a.lanes {
+	for i, l := range b.lanes {
 		at := l.recorded()
 		if !at.Started {
 			continue
@@ -398,13 +398,13 @@ func (a *arrival) settle(ctx context.Context, outcome Outcome) error {
 		if outcome == Landed {
 			e = l.Request(at).landed()
 		}
-		if err := unlessStale(a.record(ctx, i, e)); err != nil {
+		if err := unlessStale(b.record(ctx, i, e)); err != nil {
 			return err
 		}
 	}
-	for _, l := range a.lanes {
+	for _, l := range b.lanes {
 		if l.recorded().State == ladder.Landed {
-			a.yard.Clean(ctx, l)
+			b.c.queue.Clean(ctx, l)
 		}
 	}
 	return nil

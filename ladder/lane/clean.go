@@ -13,7 +13,7 @@ func (s *Steps) Clean(ctx context.Context, r Request) error {
 	if err := CheckName(r.Lane); err != nil {
 		return err
 	}
-	b := s.inHaste().branch(r)
+	b := s.withoutRetries().branch(r)
 	removable, err := b.onlyLanded(ctx)
 	if err == nil {
 		err = b.remove(ctx, removable)

@@ -21,10 +21,10 @@ import (
 	"github.com/stairwell/stairwell/verifier/scope"
 )
 
-// A Yard is what a driver gives [Engine.Conduct]: the lanes of one target. Its
+// A Queue is what a driver gives [Engine.Conduct]: the lanes of one target. Its
 // methods are called concurrently. [ladder.ErrStale] from one only takes a lane
 // off the train, and any other error ends the train.
-type Yard interface {
+type Queue interface {
 	// Ready returns the lanes whose decision [ladder.Decision.Lands].
 	Ready(ctx context.Context) ([]Lane, error)
 
@@ -54,7 +54,7 @@ type Own struct {
 	Note string `json:"note,omitempty"`
 
 	// Known is what its batches have shown. A driver only passes it on.
-	Known precedent `json:"known,omitzero"`
+	Known knownResults `json:"known,omitzero"`
 
 	offer func(candidate string) // lets the train build on a verification in this process
 }
@@ -63,12 +63,12 @@ type Own struct {
 // holds the target meanwhile.
 //
 // All that matters is in the lanes' histories, so it may be killed at any moment.
-func (e *Engine) Conduct(ctx context.Context, target string, yard Yard) error {
+func (e *Engine) Conduct(ctx context.Context, target string, queue Queue) error {
 	o := e.Options
 	o.Target, o.Train = target, max(o.Train, 1) // another machine may have queued the lanes
 	ctx, stop := context.WithCancel(ctx)
 	c := &conductor{
-		steps: &e.Steps, yard: yard, options: o, members: map[string]*member{}, ended: make(chan func() error),
+		steps: &e.Steps, queue: queue, options: o, members: map[string]*member{}, ended: make(chan func() error),
 		landing: newLine(o.Train), preview: newLine(1),
 	}
 	usual, _ := os.ReadFile(c.usualPath()) // there is none before the first pass
@@ -84,7 +84,7 @@ func (e *Engine) Conduct(ctx context.Context, target string, yard Yard) error {
 // Conduct changes it.
 type conductor struct {
 	steps   *Steps
-	yard    Yard
+	queue   Queue
 	options Options
 
 	// Lanes that still need approval ride apart, so that no landing rests on them.
@@ -121,12 +121,12 @@ type member struct {
 	findings []diag.Diagnostic
 	behind   []link
 
-	known precedent
+	known knownResults
 }
 
 func (c *conductor) loop(ctx context.Context) error {
 	for ticks := time.Tick(tick); ctx.Err() == nil; {
-		if err := c.muster(ctx); err != nil {
+		if err := c.refresh(ctx); err != nil {
 			return err
 		}
 		if len(c.members)+c.running == 0 {
@@ -134,10 +134,10 @@ func (c *conductor) loop(ctx context.Context) error {
 		}
 		c.advance(ctx, c.landing)
 		c.advance(ctx, c.preview)
-		c.sendErrands(ctx)
+		c.startUnqueued(ctx)
 		if places := c.landing.Places(); !maps.Equal(places, c.places) {
 			c.places = places
-			c.yard.Show(ctx, places)
+			c.queue.Show(ctx, places)
 		}
 		select {
 		case apply := <-c.ended:
@@ -171,9 +171,9 @@ func unlessStale(err error) error {
 	return err
 }
 
-// muster drops the lanes that have moved on, and takes on those that are new.
-func (c *conductor) muster(ctx context.Context) error {
-	ready, err := c.yard.Ready(ctx)
+// refresh drops the lanes that have moved on, and takes on those that are new.
+func (c *conductor) refresh(ctx context.Context) error {
+	ready, err := c.queue.Ready(ctx)
 	if err != nil {
 		return err
 	}
@@ -191,22 +191,22 @@ func (c *conductor) muster(ctx context.Context) error {
 	slices.SortStableFunc(ready, func(a, b Lane) int { return since(a).Compare(since(b)) })
 	lone := len(c.members)+len(ready) == 1
 	for _, l := range ready {
-		if err := c.board(ctx, &member{Lane: l}, lone); err != nil {
+		if err := c.enqueue(ctx, &member{Lane: l}, lone); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *conductor) board(ctx context.Context, m *member, lone bool) error {
-	release, err := c.yard.Hold(m.Name)
+func (c *conductor) enqueue(ctx context.Context, m *member, lone bool) error {
+	release, err := c.queue.Hold(m.Name)
 	if release == nil {
 		return err
 	}
 	defer release()
 	at := m.recorded()
 	if !lone && !at.Started {
-		m.head = c.steps.boardingCommit(ctx, m.Request(at))
+		m.head = c.steps.batchableCommit(ctx, m.Request(at))
 	}
 	reviewed := at.Verdict.Review && at.Verdict.Commit == m.head
 	approved := c.options.AutoApprove || at.Action != ladder.Verify ||
@@ -294,8 +294,8 @@ func (c *conductor) passed(took time.Duration) {
 // usualPath outlasts the train, which ends whenever no lane is ready.
 func (c *conductor) usualPath() string { return c.steps.Repo.placesPath(c.options.Target) + ".usual" }
 
-// sendErrands starts the lanes that are in neither train.
-func (c *conductor) sendErrands(ctx context.Context) {
+// startUnqueued starts the lanes that are in neither train.
+func (c *conductor) startUnqueued(ctx context.Context) {
 	free := c.options.Train
 	var waiting []*member
 	for _, name := range slices.Sorted(maps.Keys(c.members)) {
@@ -349,7 +349,7 @@ func (c *conductor) take(ctx context.Context, m *member, own Own, then func(veri
 			_, err = c.requeue(ctx, l)
 		}
 		if err == nil {
-			l, err = c.yard.Take(ctx, l.Name, own)
+			l, err = c.queue.Take(ctx, l.Name, own)
 		}
 		return func() error {
 			if m.busy = false; err != nil {
@@ -375,7 +375,7 @@ func (c *conductor) requeue(ctx context.Context, l Lane) (Lane, error) {
 	at := l.recorded()
 	e := requeued(at.Verdict)
 	e.Of = at.Seq
-	return c.yard.Record(ctx, l.Name, e)
+	return c.queue.Record(ctx, l.Name, e)
 }
 
 func requeued(v ladder.Verdict) ladder.Event {

@@ -18,7 +18,7 @@ import (
 func (d *driver) record(ctx context.Context, name string, e ladder.Event) (Lane, error) {
 	ctx, cancel := finishing(ctx)
 	defer cancel()
-	l, err := d.Fleet.record(ctx, name, e)
+	l, err := d.fleet.record(ctx, name, e)
 	if err == nil {
 		d.Announce(ctx, l)
 	}
@@ -45,7 +45,7 @@ func sameLadder(a, b ladder.Ladder) bool {
 }
 
 func (d *driver) work(ctx context.Context, name string) error {
-	l, err := d.Lane(ctx, name)
+	l, err := d.fleet.Lane(ctx, name)
 	if err != nil || l.recorded().Started {
 		return err
 	}
@@ -60,7 +60,7 @@ func (d *driver) work(ctx context.Context, name string) error {
 
 // endInterrupted ends a worker's step whose driver has died.
 func (d *driver) endInterrupted(ctx context.Context, name string) error {
-	l, err := d.Lane(ctx, name)
+	l, err := d.fleet.Lane(ctx, name)
 	at := l.recorded()
 	if err != nil || !at.Started || !at.Action.RunsWorker() {
 		return err
@@ -79,13 +79,13 @@ func (d *driver) endInterrupted(ctx context.Context, name string) error {
 // land takes a lane's own steps towards the target, under one hold of the
 // target's lock.
 func (d *driver) land(ctx context.Context, name string, own Own) error {
-	l, err := d.Lane(ctx, name)
+	l, err := d.fleet.Lane(ctx, name)
 	if at := l.recorded(); err == nil && at.Started && at.Lands() {
 		l, err = d.record(ctx, name, l.Begin(time.Now())) // its driver died
 	} else if err == nil && !at.Started {
 		l, err = d.assign(ctx, l)
 	}
-	for may := true; err == nil && ctx.Err() == nil; may = own.Lands && d.mode() != Paused {
+	for may := true; err == nil && ctx.Err() == nil; may = own.Lands && d.fleet.mode() != Paused {
 		at := l.Decide(time.Now())
 		approval, approvable := at.AutoApproval(time.Now())
 		switch {
@@ -134,7 +134,7 @@ func (d *driver) ask(ctx context.Context, name string) error {
 		return err
 	}
 	e, err := d.supervise(ctx, l, &slots.Timed{}, func(ctx context.Context) (ladder.Event, error) {
-		return d.Steps.Ask(ctx, l.Request(at), d.Orchestrator, d.card(l))
+		return d.Steps.Ask(ctx, l.Request(at), d.Orchestrator, d.fleet.card(l))
 	})
 	if err != nil {
 		return nil // the deadline or a command has moved the lane, or the driver is stopping
@@ -160,7 +160,7 @@ func (d *driver) probe(ctx context.Context, name string) error {
 
 func (d *driver) recordLapses(ctx context.Context, name string) (Lane, error) {
 	var lapsed []ladder.Event
-	l, err := d.extend(ctx, name, func(l Lane) ([]ladder.Event, error) {
+	l, err := d.fleet.extend(ctx, name, func(l Lane) ([]ladder.Event, error) {
 		if lapsed = nil; !l.recorded().Started {
 			lapsed = l.Decide(time.Now()).Lapsed
 		}
@@ -179,15 +179,15 @@ func (d *driver) notifyWaiting(ctx context.Context, name string) (int, error) {
 	if err != nil || !l.recorded().State.Waiting() {
 		return len(l.History), err
 	}
-	if w := d.Repo.worktree(name); (!exists(w.dir) || exists(w.marker())) && l.recorded().State != ladder.AwaitingMerge {
-		head, err := d.Repo.commits.Resolve(ctx, laneRef(name))
+	if w := d.fleet.Repo.worktree(name); (!exists(w.dir) || exists(w.marker())) && l.recorded().State != ladder.AwaitingMerge {
+		head, err := d.fleet.Repo.commits.Resolve(ctx, laneRef(name))
 		if head != "" {
 			err = w.ensure(ctx)
 		}
 		d.Warn(ctx, name, err)
 	}
 	if d.owesCard(l.recorded()) {
-		e, failed := d.SendCard(ctx, l, d.card(l))
+		e, failed := d.SendCard(ctx, l, d.fleet.card(l))
 		if d.Warn(ctx, name, failed); failed == nil {
 			_, err = d.record(ctx, name, e)
 		}
@@ -201,5 +201,5 @@ func (d *driver) owesCard(at ladder.Decision) bool {
 
 func (d *driver) clean(ctx context.Context, l Lane) {
 	d.Warn(ctx, l.Name, d.Steps.Clean(ctx, l.Request(l.recorded())))
-	_ = os.Remove(d.laneLock(l.Name)) // it guards nothing now, so it does no harm if it stays
+	_ = os.Remove(d.fleet.laneLock(l.Name)) // it guards nothing now, so it does no harm if it stays
 }

@@ -143,19 +143,19 @@ func (f *Fleet) Prune(ctx context.Context, name string) (kept string, err error)
 
 // sweep finishes what a driver that died, or a cancel, has left undone.
 func (d *driver) sweep(ctx context.Context) error {
-	if exists(d.Repo.forwardPath()) {
-		d.Warn(ctx, "", d.Repo.alone(ctx, func() error { return nil }))
+	if exists(d.fleet.Repo.forwardPath()) {
+		d.Warn(ctx, "", d.fleet.Repo.lockForward(ctx, func() error { return nil }))
 	}
-	refs, err := d.Repo.git.Run(ctx, "for-each-ref", "--format=%(refname)", candidateRef(""))
+	refs, err := d.fleet.Repo.git.Run(ctx, "for-each-ref", "--format=%(refname)", candidateRef(""))
 	if err != nil {
 		return err
 	}
 	for ref := range strings.FieldsSeq(refs) {
-		l, err := d.Lane(ctx, strings.TrimPrefix(ref, candidateRef("")))
+		l, err := d.fleet.Lane(ctx, strings.TrimPrefix(ref, candidateRef("")))
 		if err != nil || !l.recorded().State.Ended() {
 			continue // the first schedule reports a store that fails
 		}
-		if unlock, _ := d.tryLane(l.Name); unlock != nil {
+		if unlock, _ := d.fleet.tryLane(l.Name); unlock != nil {
 			if l.recorded().State == ladder.Landed {
 				d.clean(ctx, l)
 			} else if d.mine(l) && l.Recalled() { // or another driver has its lander

@@ -116,7 +116,7 @@ func (e *Engine) Probe(ctx context.Context, l Lane) (ladder.Event, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
 	if l.Recalled() {
-		return e.Steps.inHaste().recall(ctx, l.Request(l.recorded()))
+		return e.Steps.withoutRetries().recall(ctx, l.Request(l.recorded()))
 	} else if l.recorded().State.Ended() {
 		return ladder.Event{}, nil
 	}

@@ -22,7 +22,7 @@ type gateRun struct {
 	base, candidate string
 	batch           bool           // it holds several lanes, so a failure is neither run again nor answered
 	guard           verifier.Guard // for a batch, besides the rules' own
-	known           precedent
+	known           knownResults
 }
 
 // gate climbs every rung on a candidate, in a second checkout.

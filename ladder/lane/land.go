@@ -126,7 +126,7 @@ func (r Request) landing() Landing {
 // deliver gives a verified candidate to the lander. The result is [Landed] if,
 // and only if, git shows it on the target.
 func (s *Steps) deliver(ctx context.Context, l Landing) (receipt Receipt, err error) {
-	err = s.patiently(ctx, ladder.CauseLanderDown, func() (err error) {
+	err = s.retry(ctx, ladder.CauseLanderDown, func() (err error) {
 		receipt, err = s.deliverOnce(ctx, l)
 		return err
 	})
@@ -148,7 +148,7 @@ func (s *Steps) deliverOnce(ctx context.Context, l Landing) (Receipt, error) {
 	if !seen && ctx.Err() != nil {
 		ctx, cancel := finishing(ctx)
 		defer cancel()
-		seen, err = s.inHaste().onTarget(ctx, l, receipt)
+		seen, err = s.withoutRetries().onTarget(ctx, l, receipt)
 	}
 	switch {
 	case seen:
@@ -196,7 +196,7 @@ func (s *Steps) onTarget(ctx context.Context, l Landing, receipt Receipt) (bool,
 
 // tip returns the target's commit.
 func (s *Steps) tip(ctx context.Context, target string) (commit string, err error) {
-	err = s.patiently(ctx, ladder.CauseRemoteDown, func() (err error) {
+	err = s.retry(ctx, ladder.CauseRemoteDown, func() (err error) {
 		commit, err = s.lander().Tip(ctx, s.Repo, target)
 		return err
 	})

@@ -97,7 +97,7 @@ func checkBranch(name string) error {
 
 // Land implements [Lander].
 func (lander Local) Land(ctx context.Context, r *Repo, l Landing) (receipt Receipt, err error) {
-	err = r.alone(ctx, func() (err error) {
+	err = r.lockForward(ctx, func() (err error) {
 		receipt, err = lander.land(ctx, r, l)
 		return err
 	})
@@ -126,7 +126,7 @@ func (lander Local) land(ctx context.Context, r *Repo, l Landing) (Receipt, erro
 		g.Settings = []string{"branch." + l.Target + ".mergeOptions=", "maintenance.auto=false"}
 		args = []string{"merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", l.Candidate}
 	}
-	if err = r.runForward(ctx, forward{l.Target, l.Base, l.Candidate, dir}, g, args); git.Exit(err) < 0 {
+	if err = r.runForward(ctx, fastForward{l.Target, l.Base, l.Candidate, dir}, g, args); git.Exit(err) < 0 {
 		return Receipt{Result: Landed}, err
 	}
 	return afterRefusal(ctx, lander, r, l, Receipt{Result: Held, Message: fmt.Sprintf("cannot fast-forward %s%s: %v", l.Target, where, err)})

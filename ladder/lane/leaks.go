@@ -21,10 +21,10 @@ import (
 	"github.com/stairwell/stairwell/verifier"
 )
 
-// screen returns an error if pushing a commit would publish a known secret, or a
+// refuseSecrets returns an error if pushing a commit would publish a known secret, or a
 // copy of one of the rules' "copy" files. It reads every file and message that the
 // commit's history adds, since a push sends what a later commit has deleted too.
-func (s *Steps) screen(ctx context.Context, r Request, target, commit string) error {
+func (s *Steps) refuseSecrets(ctx context.Context, r Request, target, commit string) error {
 	objects, err := s.Repo.commits.NewObjects(ctx, target, commit)
 	if err != nil || len(objects) == 0 {
 		return err

@@ -33,7 +33,7 @@ func (m *meter) ReportsCost() bool {
 // Turn implements [loop.Agent].
 func (m *meter) Turn(ctx context.Context, t loop.Turn) (reply loop.Reply, err error) {
 	var cost float64
-	err = m.step.steps.patiently(ctx, ladder.CauseAgentDown, func() (err error) {
+	err = m.step.steps.retry(ctx, ladder.CauseAgentDown, func() (err error) {
 		if err := errors.Join(m.step.affords(ctx, m.spent), m.step.branch.tree.beginTurn()); err != nil {
 			return err
 		}
@@ -45,7 +45,7 @@ func (m *meter) Turn(ctx context.Context, t loop.Turn) (reply loop.Reply, err er
 		t.SessionCostUSD, t.SessionTokens = t.SessionCostUSD+reply.CostUSD, t.SessionTokens.Plus(reply.Tokens)
 		return errors.Join(err, m.step.branch.keepIgnored(ctx))
 	})
-	if _, ok := excused(err); ok {
+	if _, ok := asHalt(err); ok {
 		m.halted = err
 	}
 	reply.CostUSD = cost

@@ -21,7 +21,7 @@ func (r *Repo) fetch(ctx context.Context, remote, ref string) (string, error) {
 		if have, err := r.commits.Resolve(ctx, commit); err != nil || have != "" {
 			return have, err
 		}
-		err = r.exclusively(ctx, func() error {
+		err = r.lockWorktrees(ctx, func() error {
 			_, err := r.git.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=", "--", remote, ref)
 			return unreachable(err)
 		})
@@ -60,7 +60,7 @@ func unreachable(err error) error {
 }
 
 func (b *branch) fetch(ctx context.Context, remote, ref string) (commit string, err error) {
-	err = b.steps.patiently(ctx, ladder.CauseRemoteDown, func() (err error) {
+	err = b.steps.retry(ctx, ladder.CauseRemoteDown, func() (err error) {
 		commit, err = b.repo.fetch(ctx, remote, ref)
 		return err
 	})
@@ -71,12 +71,12 @@ func (b *branch) fetch(ctx context.Context, remote, ref string) (commit string, 
 func (b *branch) push(ctx context.Context, how, commit, ref string) error {
 	target, err := b.targetTip(ctx)
 	if err == nil {
-		err = b.steps.screen(ctx, b.req, target, commit)
+		err = b.steps.refuseSecrets(ctx, b.req, target, commit)
 	}
 	if err != nil {
 		return err
 	}
-	return b.steps.patiently(ctx, ladder.CauseRemoteDown, func() error {
+	return b.steps.retry(ctx, ladder.CauseRemoteDown, func() error {
 		_, err := b.repo.git.Run(ctx, "push", "--quiet", "--no-follow-tags", how, "--", b.remote, commit+":"+ref)
 		return unreachable(err)
 	})
@@ -132,7 +132,7 @@ func (b *branch) keep(ctx context.Context, commit string) error {
 		return err
 	}
 	err := b.share(ctx, git.KeptRefs+b.req.Lane+"/"+short(commit), commit)
-	if e, _ := excused(err); e.Cause == ladder.CauseSecret {
+	if e, _ := asHalt(err); e.Cause == ladder.CauseSecret {
 		return nil // it stays on this machine
 	}
 	return err

@@ -125,9 +125,9 @@ func clearLock(path string) {
 	_ = os.Remove(path) // if it stays, git names it
 }
 
-// exclusively runs f while no other lane adds, lists or removes a worktree.
+// lockWorktrees runs f while no other lane adds, lists or removes a worktree.
 // Git fails when it meets one that is half made, and so does a fetch.
-func (r *Repo) exclusively(ctx context.Context, f func() error) error {
+func (r *Repo) lockWorktrees(ctx context.Context, f func() error) error {
 	unlock, err := state.Lock(ctx, r.path("locks", "worktrees"))
 	if err != nil {
 		return err

@@ -38,7 +38,7 @@ func (s step) run(ctx context.Context, do func(context.Context) (ladder.Event, e
 		return ladder.Event{}, err
 	}
 	e, err := do(event.Within(ctx, event.Event{Lane: out.req.Lane}))
-	if halted, ok := excused(err); ok {
+	if halted, ok := asHalt(err); ok {
 		halted.Commit, halted.Base = e.Commit, e.Base
 		e, err = halted, nil
 	}

@@ -49,9 +49,9 @@ func (d *driver) run(ctx context.Context) error {
 }
 
 type driver struct {
-	*Fleet
 	*Engine
-	done chan *task
+	fleet *Fleet
+	done  chan *task
 
 	// Only the goroutine of Run uses the rest.
 	lanes   map[string]*tracked
@@ -103,7 +103,7 @@ func (f *Fleet) newDriver(ctx context.Context, o Options) (*driver, error) {
 		_, err := f.record(ctx, lane, e)
 		return err
 	}
-	return &driver{Fleet: f, Engine: engine, done: make(chan *task), lanes: map[string]*tracked{}, ended: -1}, nil
+	return &driver{fleet: f, Engine: engine, done: make(chan *task), lanes: map[string]*tracked{}, ended: -1}, nil
 }
 
 func (d *driver) loop(ctx context.Context) error {
@@ -123,7 +123,7 @@ func (d *driver) loop(ctx context.Context) error {
 				t.probed = time.Time{}
 			}
 			continue
-		case !pending && (!d.Watch || d.mode() == Draining):
+		case !pending && (!d.Watch || d.fleet.mode() == Draining):
 			return nil
 		}
 		select {
@@ -166,7 +166,7 @@ func (d *driver) schedule(ctx context.Context) (pending bool, err error) {
 
 // refresh returns this target's lanes that have not ended and have no task here.
 func (d *driver) refresh(ctx context.Context) (idle []*tracked, err error) {
-	entries, err := d.Store.List(ctx)
+	entries, err := d.fleet.Store.List(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -185,7 +185,7 @@ func (d *driver) refresh(ctx context.Context) (idle []*tracked, err error) {
 			d.lanes[entry.Name] = t
 		}
 		if len(t.History) != entry.Events {
-			if t.Lane, err = d.Lane(ctx, entry.Name); err != nil {
+			if t.Lane, err = d.fleet.Lane(ctx, entry.Name); err != nil {
 				return nil, err
 			}
 		}
@@ -193,7 +193,7 @@ func (d *driver) refresh(ctx context.Context) (idle []*tracked, err error) {
 			idle = append(idle, t)
 		}
 	}
-	admits := d.admission(entries)
+	admits := d.fleet.admission(entries)
 	for _, t := range idle {
 		t.admitted = admits(t.Lane)
 	}
@@ -257,14 +257,14 @@ func (d *driver) launch(ctx context.Context, t *task) error {
 	unlockTarget := func() {}
 	if t.pool == landings {
 		var err error
-		if unlockTarget, err = d.Repo.tryTarget(d.Target); unlockTarget == nil {
+		if unlockTarget, err = d.fleet.Repo.tryTarget(d.Target); unlockTarget == nil {
 			return err
 		}
 	}
 	name, unlock := t.lane.Name, func() {}
 	if name != "" { // the train takes its lanes' locks as it needs them
 		var err error
-		if unlock, err = d.tryLane(name); unlock == nil {
+		if unlock, err = d.fleet.tryLane(name); unlock == nil {
 			unlockTarget()
 			return err
 		}

@@ -57,11 +57,11 @@ type Steps struct {
 	Lanes func(ctx context.Context, since time.Time) ([]Lane, error)
 
 	// Only the steps of an [Engine] have limits, and wait trouble out.
-	limits   ladder.Limits
-	breakers map[ladder.Cause]*breaker
-	hasty    bool
-	own      Own
-	warn     func(line string)
+	limits    ladder.Limits
+	breakers  map[ladder.Cause]*breaker
+	noRetries bool
+	own       Own
+	warn      func(line string)
 }
 
 func (s *Steps) lander() Lander {
@@ -102,7 +102,7 @@ func (s *Steps) Do(ctx context.Context, r Request) (ladder.Event, error) {
 	own := *s
 	st := own.step(r)
 	own.warn = func(line string) { st.out.say("%s", text.Line(line)) }
-	own.hasty = r.Action == ladder.Watch || r.Action == ladder.Poll // these are asked again anyway
+	own.noRetries = r.Action == ladder.Watch || r.Action == ladder.Poll // these are asked again anyway
 	switch {
 	case r.Action.RunsWorker():
 		return st.run(ctx, workStep(st).work)
@@ -127,9 +127,9 @@ func (s *Steps) Interrupted(ctx context.Context, r Request) (ladder.Event, error
 			e.Commit, err = st.branch.head(ctx)
 		}
 		if err == nil && r.Target != "" {
-			e.Base, _ = s.inHaste().tip(ctx, r.Target) // it only serves the card
+			e.Base, _ = s.withoutRetries().tip(ctx, r.Target) // it only serves the card
 		}
-		if _, ok := excused(err); ok {
+		if _, ok := asHalt(err); ok {
 			return e, nil // the turn was cut short all the same
 		}
 		return e, err
@@ -138,7 +138,7 @@ func (s *Steps) Interrupted(ctx context.Context, r Request) (ladder.Event, error
 
 // Failure returns the event for a step that ended in an error.
 func (r Request) Failure(err error) ladder.Event {
-	if e, ok := excused(err); ok {
+	if e, ok := asHalt(err); ok {
 		return r.finish(e, nil)
 	}
 	switch {

@@ -35,7 +35,7 @@ func (d *driver) supervise(
 
 // standing returns why the decision numbered seq no longer stands, if so.
 func (d *driver) standing(ctx context.Context, name string, seq int, queue *slots.Timed) error {
-	l, err := d.Lane(ctx, name)
+	l, err := d.fleet.Lane(ctx, name)
 	at := l.recorded()
 	switch {
 	case err != nil:

@@ -85,8 +85,8 @@ func (s verifyStep) candidate(ctx context.Context, target, head string) (string,
 	case candidate == target:
 		return "", failure(ladder.CauseEmpty, "the lane changes nothing on "+s.req.Target), nil
 	}
-	if err := s.steps.screen(ctx, s.req, target, candidate); err != nil {
-		if e, ok := excused(err); ok {
+	if err := s.steps.refuseSecrets(ctx, s.req, target, candidate); err != nil {
+		if e, ok := asHalt(err); ok {
 			return "", e, nil
 		}
 		return "", ladder.Event{}, err

@@ -73,7 +73,7 @@ func (s workStep) work(ctx context.Context) (ladder.Event, error) {
 		return s.abandon(ctx, site, e)
 	}
 	err = s.collect(ctx, site, &e)
-	if halted, ok := excused(err); ok {
+	if halted, ok := asHalt(err); ok {
 		e.Kind, e.Cause, e.Text = halted.Kind, halted.Cause, halted.Text
 		e.Findings, e.Payload = halted.Findings, halted.Payload
 	} else if err != nil {
@@ -206,7 +206,7 @@ func (s workStep) runWorker(
 	if _, metered := worker.(agentWorker); metered { // it waits for each turn by itself
 		err = work()
 	} else {
-		err = s.steps.patiently(ctx, ladder.CauseAgentDown, work)
+		err = s.steps.retry(ctx, ladder.CauseAgentDown, work)
 	}
 	result.CostUSD = cost
 	return result, err
@@ -227,7 +227,7 @@ func turnKind(a ladder.Action, fresh bool) loop.TurnKind {
 // outcome turns what a worker said into an event, before its work is looked at.
 func (s workStep) outcome(ctx context.Context, r Result, err error) ladder.Event {
 	e := ladder.Event{Kind: ladder.EventWorked, Text: r.Detail}
-	switch halted, isHalt := excused(err); {
+	switch halted, isHalt := asHalt(err); {
 	case isHalt:
 		e = halted
 	case ctx.Err() != nil && (err != nil || r.Cause != ""):
@@ -298,7 +298,7 @@ func (s workStep) commit(ctx context.Context, before string, undo bool) (string,
 	if err := s.branch.keepUnless(ctx, before, head); err != nil { // a worker may rewrite history
 		return "", err
 	}
-	return head, s.branch.tree.settle(ctx, head, undo)
+	return head, s.branch.tree.checkOut(ctx, head, undo)
 }
 
 // salvage commits whatever was left in the worktree since the last step.

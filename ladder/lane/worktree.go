@@ -77,7 +77,7 @@ func (w worktree) ensure(ctx context.Context) error {
 	if err := state.WriteFile(w.marker(), nil); err != nil {
 		return err
 	}
-	err := w.repo.exclusively(ctx, func() error {
+	err := w.repo.lockWorktrees(ctx, func() error {
 		// Forced twice, it takes over the entry of a worktree that has vanished.
 		// It is never sparse, since the candidate is verified whole.
 		_, err := w.repo.git.Run(ctx, "-c", "core.sparseCheckout=false",
@@ -142,7 +142,7 @@ func (w worktree) remove(ctx context.Context) error {
 	if err := errors.Join(os.RemoveAll(w.dir), os.RemoveAll(state.Private(w.dir))); err != nil {
 		return err
 	}
-	_ = w.repo.exclusively(ctx, func() error { // git may have forgotten it already
+	_ = w.repo.lockWorktrees(ctx, func() error { // git may have forgotten it already
 		_, err := w.repo.git.Run(ctx, "worktree", "remove", "--force", "--force", w.dir)
 		return err
 	})
@@ -152,7 +152,7 @@ func (w worktree) remove(ctx context.Context) error {
 // checkouts maps each branch that is checked out to its working tree.
 func (r *Repo) checkouts(ctx context.Context) (map[string]string, error) {
 	var fields []string
-	err := r.exclusively(ctx, func() (err error) {
+	err := r.lockWorktrees(ctx, func() (err error) {
 		fields, err = r.git.Fields(ctx, "worktree", "list", "--porcelain", "-z")
 		return err
 	})
@@ -278,9 +278,9 @@ func (w worktree) snapshot(ctx context.Context, message string) (string, error) 
 	return w.repo.commits.CommitTree(ctx, tree, message, nil, ids[1:]...)
 }
 
-// settle puts the worktree on the lane's branch, at a commit. Unless reset is
+// checkOut puts the worktree on the lane's branch, at a commit. Unless reset is
 // set, that commit must be a snapshot of it.
-func (w worktree) settle(ctx context.Context, commit string, reset bool) error {
+func (w worktree) checkOut(ctx context.Context, commit string, reset bool) error {
 	if err := w.repo.setRef(ctx, laneRef(w.name), commit); err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func (m *machine) run(ctx context.Context) error {
 		err = sleep(ctx, min(m.Poll, 10*time.Second))
 	}
 	if err == nil && !m.Watch {
-		err = m.settle(ctx)
+		err = m.awaitQuiet(ctx)
 	}
 	return cmp.Or(context.Cause(ctx), err)
 }
@@ -87,7 +87,7 @@ func (m *machine) drained(ctx context.Context) bool {
 		now, err := m.fleet.mode(ctx)
 		return err == nil && now.Mode == lane.Draining // a watching worker outlasts an outage
 	}
-	return draining() && m.settle(ctx) == nil && draining()
+	return draining() && m.awaitQuiet(ctx) == nil && draining()
 }
 
 // workers returns a worker for each queue that the machine serves.
@@ -125,9 +125,9 @@ func (m *machine) nudge(ctx context.Context) error {
 	return m.fleet.index().broadcast(ctx, settingsSignal, m.settings)
 }
 
-// settle returns once no lane has anything left to do. A landing may have
+// awaitQuiet returns once no lane has anything left to do. A landing may have
 // mended a red target, so it nudges the lanes until that moves none.
-func (m *machine) settle(ctx context.Context) error {
+func (m *machine) awaitQuiet(ctx context.Context) error {
 	var before []statusAnswer
 	for first := true; ; first = false {
 		after, err := m.awaitIdle(ctx)

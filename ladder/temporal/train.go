@@ -11,7 +11,7 @@ import (
 )
 
 // This file is the workflows' side of the merge train. The train itself runs in
-// one activity, in yard.go, and keeps nothing that the lanes' histories lack.
+// one activity, in queue.go, and keeps nothing that the lanes' histories lack.
 
 // batchable reports whether the queue is for the train. A lane alone is granted the target.
 func batchable(queue []ticket) bool {

@@ -84,7 +84,7 @@ func TestALaneThatIsCancelledLeavesItsBatch(t *testing.T) {
 
 func (w *world) awaitQueue(tickets int) {
 	assert.Eventually(w.t, func() bool {
-		queue, _ := (&yard{machine: &machine{fleet: w.Fleet}, target: "main"}).queue(w.t.Context())
+		queue, _ := (&targetQueue{machine: &machine{fleet: w.Fleet}, target: "main"}).list(w.t.Context())
 		return len(queue) == tickets
 	}, 2*time.Minute, idlePoll)
 }

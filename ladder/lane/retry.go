@@ -21,8 +21,8 @@ func halt(cause ladder.Cause, detail string) error { return &haltError{failure(c
 
 func (e *haltError) Error() string { return e.event.Text }
 
-// excused returns the failure that an error stands for, if it has a cause of its own.
-func excused(err error) (ladder.Event, bool) {
+// asHalt returns the failure that an error stands for, if it has a cause of its own.
+func asHalt(err error) (ladder.Event, bool) {
 	if h, ok := errors.AsType[*haltError](err); ok {
 		return h.event, true
 	}
@@ -99,15 +99,15 @@ func (b *breaker) isTripped() bool {
 	return b.tripped != nil && time.Now().Before(b.next)
 }
 
-// patiently calls f until it ends in anything but a [loop.TemporaryError], or
+// retry calls f until it ends in anything but a [loop.TemporaryError], or
 // the breaker for the cause trips.
-func (s *Steps) patiently(ctx context.Context, cause ladder.Cause, f func() error) error {
+func (s *Steps) retry(ctx context.Context, cause ladder.Cause, f func() error) error {
 	b := s.breakers[cause]
 	if b == nil {
 		return f()
 	}
 	for {
-		if !s.hasty {
+		if !s.noRetries {
 			wait, err := b.admit()
 			if err == nil && wait > 0 {
 				if err = s.sleep(ctx, wait); err == nil {
@@ -125,7 +125,7 @@ func (s *Steps) patiently(ctx context.Context, cause ladder.Cause, f func() erro
 			s.Repo.incident(cause).end()
 		}
 		temporary, ok := errors.AsType[*loop.TemporaryError](err)
-		if !ok || s.hasty || ctx.Err() != nil {
+		if !ok || s.noRetries || ctx.Err() != nil {
 			return err
 		}
 		b.fail(began, temporary)
@@ -135,9 +135,9 @@ func (s *Steps) patiently(ctx context.Context, cause ladder.Cause, f func() erro
 	}
 }
 
-// inHaste returns steps that try everything once.
-func (s Steps) inHaste() *Steps {
-	s.hasty = true
+// withoutRetries returns steps that try everything once.
+func (s Steps) withoutRetries() *Steps {
+	s.noRetries = true
 	return &s
 }
 

@@ -16,9 +16,9 @@ import (
 	"github.com/stairwell/stairwell/internal/state"
 )
 
-// A forward is a local landing under way. Git updates a checkout file by file,
+// A fastForward is a local landing under way. Git updates a checkout file by file,
 // so it is written down first, and one that a kill cut short can be undone.
-type forward struct {
+type fastForward struct {
 	Target    string `json:"target"`
 	Base      string `json:"base"`
 	Candidate string `json:"candidate"`
@@ -27,8 +27,8 @@ type forward struct {
 
 func (r *Repo) forwardPath() string { return r.path("landing.json") }
 
-// alone undoes any local landing that was cut short, and calls f while no other runs.
-func (r *Repo) alone(ctx context.Context, f func() error) error {
+// lockForward undoes any local landing that was cut short, and calls f while no other runs.
+func (r *Repo) lockForward(ctx context.Context, f func() error) error {
 	unlock, err := state.Lock(ctx, r.path("locks", "forward"))
 	if err != nil {
 		return err
@@ -40,8 +40,8 @@ func (r *Repo) alone(ctx context.Context, f func() error) error {
 	return f()
 }
 
-// runForward runs the git command that makes a landing. Call it within [Repo.alone].
-func (r *Repo) runForward(ctx context.Context, f forward, g git.Repo, args []string) error {
+// runForward runs the git command that makes a landing. Call it within [Repo.lockForward].
+func (r *Repo) runForward(ctx context.Context, f fastForward, g git.Repo, args []string) error {
 	data, err := json.Marshal(f)
 	if err == nil {
 		err = state.WriteFile(r.forwardPath(), data)
@@ -61,7 +61,7 @@ func (r *Repo) undoForward(ctx context.Context) error {
 	if err != nil {
 		return nil // none was cut short
 	}
-	var f forward
+	var f fastForward
 	data, err := os.ReadFile(r.forwardPath())
 	if err == nil {
 		err = json.Unmarshal(data, &f)
@@ -99,7 +99,7 @@ func (r *Repo) undoForward(ctx context.Context) error {
 
 // restore puts back the files that the landing had reached. It leaves any that
 // holds something which the candidate does not: that is the user's.
-func (f forward) restore(ctx context.Context, g git.Repo) error {
+func (f fastForward) restore(ctx context.Context, g git.Repo) error {
 	changes, err := g.Fields(ctx, "diff-tree", "-r", "-z", "--no-renames", "--name-status", "--ignore-submodules",
 		f.Base, f.Candidate)
 	if err != nil {
@@ -135,7 +135,7 @@ func (f forward) restore(ctx context.Context, g git.Repo) error {
 }
 
 // reached reports whether a file is gone, or holds all or the start of the candidate's.
-func (f forward) reached(ctx context.Context, g git.Repo, file string) bool {
+func (f fastForward) reached(ctx context.Context, g git.Repo, file string) bool {
 	path := filepath.Join(f.Dir, filepath.FromSlash(file))
 	have, err := os.ReadFile(path)
 	if link, notLink := os.Readlink(path); notLink == nil {

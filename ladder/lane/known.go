@@ -8,9 +8,9 @@ import (
 	"github.com/stairwell/stairwell/staircase"
 )
 
-// A precedent is what a lane's batches have shown, so that its own verification
-// repeats no experiment. It can only confirm a failure, and never make a pass.
-type precedent struct {
+// knownResults are what a lane's batches have shown, so that its own verification
+// repeats no experiment. They can only confirm a failure, and never make a pass.
+type knownResults struct {
 	Failures []batchFailure `json:"failures,omitempty"`
 
 	// Base is the latest commit that the train has landed, and BaseRan is when
@@ -27,7 +27,7 @@ type batchFailure struct {
 	Findings []string  `json:"findings"` // the first fingerprints
 }
 
-func (p *precedent) add(tree string, findings []diag.Diagnostic) {
+func (p *knownResults) add(tree string, findings []diag.Diagnostic) {
 	const remembered = 8 // a whole bisection
 	f := batchFailure{At: time.Now(), Tree: tree, Checks: checksOf(findings)}
 	for i := range min(len(findings), maxFiles) {
@@ -37,7 +37,7 @@ func (p *precedent) add(tree string, findings []diag.Diagnostic) {
 }
 
 // failedOn returns the checks that have failed on a tree.
-func (p *precedent) failedOn(tree string) (checks []string) {
+func (p *knownResults) failedOn(tree string) (checks []string) {
 	for _, f := range p.Failures {
 		if f.Tree == tree {
 			checks = append(checks, f.Checks...)
@@ -47,7 +47,7 @@ func (p *precedent) failedOn(tree string) (checks []string) {
 }
 
 // before returns the findings that were seen before a base then passed.
-func (p *precedent) before(base string) (fingerprints []string) {
+func (p *knownResults) before(base string) (fingerprints []string) {
 	for _, f := range p.Failures {
 		if base == p.Base && f.At.Before(p.BaseRan) {
 			fingerprints = append(fingerprints, f.Findings...)
@@ -59,7 +59,7 @@ func (p *precedent) before(base string) (fingerprints []string) {
 // confirm climbs a lane's own tree on a base, until it passes or a failure has been
 // seen twice and compared with the base. Findings that were seen with the lane,
 // then not on that base, and now with the lane again, need no other comparison.
-func (p *precedent) confirm(
+func (p *knownResults) confirm(
 	base, tree string, gate func(attribute, rerun bool, failed ...string) (staircase.Report, error),
 ) (staircase.Report, error) {
 	failed, seen := p.failedOn(tree), p.before(base)
