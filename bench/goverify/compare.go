@@ -17,7 +17,7 @@ import (
 
 // compare runs the unchanged repository's tests both ways. It leaves the records
 // that a checkout in use would have.
-func (c *campaign) compare(ctx context.Context, r *repo) error {
+func compare(ctx context.Context, r *repo) error {
 	change := diff.Between(r.files, r.files)
 	all := scope.NewIndex(change, scope.Options{}).All(scope.Go)
 	if all.Err != nil {
@@ -53,6 +53,6 @@ func (c *campaign) compare(ctx context.Context, r *repo) error {
 	}
 	// Only a run in a shared binary leaves a record, so this shows that the two ways were different.
 	records, _ := os.ReadDir(filepath.Join(in.CacheDir, "go-tests"))
-	fmt.Fprintf(c.out, "%s\t%d tests end alike; %d packages have records\n", r.name, len(outcomes[0]), len(records))
+	fmt.Printf("%s\t%d tests end alike; %d packages have records\n", r.name, len(outcomes[0]), len(records))
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/stairwell/stairwell/bench/internal/sh"
 	"github.com/stairwell/stairwell/diag/diff"
 )
 
@@ -58,7 +59,7 @@ func generate(random *rand.Rand) diff.MapTree {
 // standardSyntax returns the standard library's parser and printer of Go as a
 // module, without the tests that need more of the library's internal packages.
 func standardSyntax(ctx context.Context) (diff.MapTree, error) {
-	root, err := shell(ctx, "", "go env GOROOT")
+	root, err := sh.Shell{}.Run(ctx, "go env GOROOT")
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func standardSyntax(ctx context.Context) (diff.MapTree, error) {
 	own := regexp.MustCompile(`(?m)^(\t|import )(\w+ |\. )?"(` + strings.Join(dirs, "|") + `)"`)
 	files := diff.MapTree{"go.mod": "module example.com/std\n\ngo 1.26\n"}
 	for _, dir := range dirs {
-		tree, err := readTree(filepath.Join(strings.TrimSpace(root.output), "src", dir))
+		tree, err := readTree(filepath.Join(strings.TrimSpace(root.Stdout), "src", dir))
 		if err != nil {
 			return nil, err
 		}

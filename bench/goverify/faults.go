@@ -3,12 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/stairwell/stairwell/bench/internal/sh"
 	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/diag/text"
@@ -21,7 +20,6 @@ import (
 // the verifiers pass can be one, so everything is run on those, and on a sample
 // of the others to see that the verifiers raise no false alarm.
 type campaign struct {
-	out             io.Writer
 	faults, confirm int
 	caught          int
 }
@@ -36,33 +34,21 @@ const (
 )
 
 func (c *campaign) measure(ctx context.Context, r *repo) error {
-	// Many faults make a loop endless.
-	if err := os.Setenv("GOFLAGS", strings.TrimSpace(os.Getenv("GOFLAGS")+" -timeout=15s")); err != nil {
-		return err
-	}
-	if err := c.compare(ctx, r); err != nil {
-		return err
-	}
-	all, err := r.survey()
-	if err != nil {
+	if err := compare(ctx, r); err != nil {
 		return err
 	}
 	verifiers, tally := golang.Builtin(nil), map[string]int{}
-	for _, f := range sample(r, all, c.faults) {
-		edited := maps.Clone(r.files)
-		edited[f.file] = f.apply(r.files[f.file])
-		err := r.with(f.file, edited[f.file], func() error {
-			outcome, err := c.judge(ctx, r, verifiers, diff.Between(r.files, edited))
-			tally[outcome]++
-			fmt.Fprintf(c.out, "%s\t%s\t%v\n", r.name, outcome, f)
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("%v: %w", f, err)
-		}
+	err := r.withFaults(c.faults, func(f fault, change diff.Change) error {
+		outcome, err := c.judge(ctx, r, verifiers, change)
+		tally[outcome]++
+		fmt.Printf("%s\t%s\t%v\n", r.name, outcome, f)
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	for _, outcome := range slices.Sorted(maps.Keys(tally)) {
-		fmt.Fprintf(c.out, "total\t%s\t%s\t%d\n", r.name, outcome, tally[outcome])
+		fmt.Printf("total\t%s\t%s\t%d\n", r.name, outcome, tally[outcome])
 	}
 	if tally[missed]+tally[falseAlarm] > 0 {
 		return fmt.Errorf("%d faults missed, %d false alarms", tally[missed], tally[falseAlarm])
@@ -94,7 +80,7 @@ func sample(r *repo, all []fault, n int) []fault {
 func (c *campaign) judge(ctx context.Context, r *repo, verifiers map[string]verifier.Verifier, change diff.Change) (string, error) {
 	catcher, _, err := climb(ctx, r, verifiers, change)
 	if err != nil { // such as endless output. It is no pass, so it cannot be a miss
-		fmt.Fprintln(c.out, text.Head(text.Line(err.Error()), 200))
+		fmt.Println(text.Head(text.Line(err.Error()), 200))
 		return unverified, context.Cause(ctx)
 	}
 	if catcher == hung {
@@ -105,12 +91,12 @@ func (c *campaign) judge(ctx context.Context, r *repo, verifiers map[string]veri
 			return "caught by " + catcher, nil
 		}
 	}
-	end, err := shell(ctx, r.dir, everything)
+	end, err := sh.Shell{Dir: r.dir}.Run(ctx, everything)
 	switch {
-	case end.exit != 0 && catcher == "":
-		fmt.Fprintln(c.out, end.output)
+	case end.Exit != 0 && catcher == "":
+		fmt.Println(end)
 		return missed, err
-	case end.exit != 0:
+	case end.Exit != 0:
 		return "caught by " + catcher + ", confirmed", err
 	case catcher != "":
 		return falseAlarm, err

@@ -24,6 +24,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 func main() {
@@ -51,17 +52,21 @@ func run(ctx context.Context, args []string) error {
 	var measure func(context.Context, *repo) error
 	switch args[0] {
 	case "culprits":
-		l := &lineup{out: os.Stdout}
-		flags.IntVar(&l.faults, "n", 40, "faults to seed in each repository")
-		flags.IntVar(&l.lanes, "lanes", 8, "lanes in a batch")
-		measure = l.measure
+		c := &culprits{}
+		flags.IntVar(&c.faults, "n", 40, "faults to seed in each repository")
+		flags.IntVar(&c.lanes, "lanes", 8, "lanes in a batch")
+		measure = c.measure
 	default:
-		c := &campaign{out: os.Stdout}
+		c := &campaign{}
 		flags.IntVar(&c.faults, "n", 100, "faults to seed in each repository")
 		flags.IntVar(&c.confirm, "confirm", 10, "also run everything on every Nth fault that the verifiers catch")
 		measure = c.measure
 	}
 	if err := flags.Parse(args[1:]); err != nil {
+		return err
+	}
+	// Many faults make a loop endless.
+	if err := os.Setenv("GOFLAGS", strings.TrimSpace(os.Getenv("GOFLAGS")+" -timeout=15s")); err != nil {
 		return err
 	}
 	sources := flags.Args()

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stairwell/stairwell/bench/internal/sh"
 	"github.com/stairwell/stairwell/diag/diff"
 )
 
@@ -31,9 +32,7 @@ func TestEveryKindOfFaultIsSampledAndStillParses(t *testing.T) {
 	r := &repo{dir: t.TempDir(), random: rand.New(rand.NewPCG(1, 0)), files: diff.MapTree{
 		"p.go": specimen, "p_test.go": specimen, "testdata/p.go": specimen, "_hidden/p.go": specimen,
 	}}
-	for name, contents := range r.files {
-		require.NoError(t, r.write(name, contents))
-	}
+	require.NoError(t, sh.WriteFiles(r.dir, r.files))
 	faults, err := r.survey()
 	require.NoError(t, err)
 

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"go/build"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path"
@@ -12,8 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stairwell/stairwell/bench/internal/sh"
 	"github.com/stairwell/stairwell/diag/diff"
-	"github.com/stairwell/stairwell/internal/proc"
 )
 
 // everything is what the verifiers are measured against.
@@ -40,17 +42,9 @@ func openRepo(ctx context.Context, source, dir string, seed uint64) (*repo, erro
 	if err != nil {
 		return nil, err
 	}
-	return r, r.writeAll()
-}
-
-func (r *repo) writeAll() error {
-	for name, contents := range r.files {
-		if err := r.write(name, contents); err != nil {
-			return err
-		}
-	}
+	err = sh.WriteFiles(dir, r.files)
 	time.Sleep(2 * time.Second) // go test caches no result that rests on a newer file
-	return nil
+	return r, err
 }
 
 func readTree(dir string) (diff.MapTree, error) {
@@ -73,37 +67,26 @@ func readTree(dir string) (diff.MapTree, error) {
 	})
 }
 
-func (r *repo) write(name, contents string) error {
-	file := filepath.Join(r.dir, filepath.FromSlash(name))
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+// withFaults seeds a sample of n faults, one at a time, and calls try while each is in place.
+func (r *repo) withFaults(n int, try func(fault, diff.Change) error) error {
+	all, err := r.survey()
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(file, []byte(contents), 0o644)
-}
-
-// with calls f while one file has other contents.
-func (r *repo) with(name, contents string, f func() error) error {
-	if err := r.write(name, contents); err != nil {
-		return err
+	for _, f := range sample(r, all, n) {
+		edited := maps.Clone(r.files)
+		edited[f.file] = f.apply(r.files[f.file])
+		if err := sh.WriteFiles(r.dir, diff.MapTree{f.file: edited[f.file]}); err != nil {
+			return err
+		}
+		if err := try(f, diff.Between(r.files, edited)); err != nil {
+			return fmt.Errorf("%v: %w", f, err)
+		}
+		if err := sh.WriteFiles(r.dir, diff.MapTree{f.file: r.files[f.file]}); err != nil {
+			return err
+		}
 	}
-	if err := f(); err != nil {
-		return err
-	}
-	return r.write(name, r.files[name])
-}
-
-// An ending is how a script went.
-type ending struct {
-	exit   int
-	output string
-}
-
-func shell(ctx context.Context, dir, script string) (ending, error) {
-	var out strings.Builder
-	cmd := proc.Command(ctx, "sh", "-c", script)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &out
-	exit, err := proc.Run(ctx, cmd)
-	return ending{exit, out.String()}, err
+	return nil
 }
 
 // sources lists the files that are built into the module's own packages.

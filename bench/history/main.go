@@ -22,6 +22,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/stairwell/stairwell/bench/internal/sh"
 	"github.com/stairwell/stairwell/diag/text"
 )
 
@@ -64,7 +65,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if r.checks == "" {
 		r.checks = filepath.Join(work, "checks")
 		build := "go build -o " + text.ShellQuote(r.checks) + " github.com/stairwell/stairwell/cmd/checks"
-		if _, err := must(ctx, "", build); err != nil {
+		if err := (sh.Shell{}).Must(ctx, build); err != nil {
 			return err
 		}
 	}

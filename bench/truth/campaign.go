@@ -100,8 +100,8 @@ func (c *campaign) visit(ctx context.Context, w *world) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.cpu[w.language()] += *w.bare.cpu
-	c.cpu["all"] += *w.bare.cpu
+	c.cpu[w.language()] += *w.bare.CPU
+	c.cpu["all"] += *w.bare.CPU
 	if err != nil && ctx.Err() == nil {
 		c.broken++
 		fmt.Fprintf(c.out, "BROKEN: seed %d (%s): %v\n\n", w.seed, w, err)

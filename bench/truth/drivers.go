@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/stairwell/stairwell/bench/internal/sh"
 )
 
 // An answer is what the command made of an edit. One that neither passes nor blames anybody is no verdict.
@@ -74,13 +76,13 @@ func sentBack(feedback string) answer {
 }
 
 // ask runs a script and decodes what it prints.
-func (w *world) ask(ctx context.Context, script string, into any) (output, error) {
-	out, err := w.user.try(ctx, script)
+func (w *world) ask(ctx context.Context, script string, into any) (sh.Result, error) {
+	out, err := w.user.Run(ctx, script)
 	if err != nil {
 		return out, err
 	}
-	if err := json.Unmarshal([]byte(out.stdout), into); err != nil {
-		return out, fmt.Errorf("%s: exit %d: %w\n%s", script, out.exit, err, out)
+	if err := json.Unmarshal([]byte(out.Stdout), into); err != nil {
+		return out, fmt.Errorf("%s: exit %d: %w\n%s", script, out.Exit, err, out)
 	}
 	return out, nil
 }
@@ -88,7 +90,7 @@ func (w *world) ask(ctx context.Context, script string, into any) (output, error
 var runFlags = []string{"", "", "", "--attribute", "--keep-going", "--guard", "--scope all"}
 
 func driveRun(ctx context.Context, w *world, e *edit) (answer, error) {
-	if err := w.user.must(ctx, e.script); err != nil {
+	if err := w.user.Must(ctx, e.script); err != nil {
 		return answer{}, err
 	}
 	a, err := runWith(ctx, w, e.flags)
@@ -106,8 +108,8 @@ func runWith(ctx context.Context, w *world, flags string) (answer, error) {
 	}
 	out, err := w.ask(ctx, `"$CHECKS" run --format json `+flags, &report)
 	a := answer{
-		passed: out.exit == 0 || out.exit == 4,
-		said:   fmt.Sprintf("run %s: %s %s\n%s", flags, report.Verdict, report.Error, strings.TrimSpace(out.stderr)),
+		passed: out.Exit == 0 || out.Exit == 4,
+		said:   fmt.Sprintf("run %s: %s %s\n%s", flags, report.Verdict, report.Error, strings.TrimSpace(out.Stderr)),
 	}
 	a.read(report.Diagnostics)
 	return a, err
@@ -122,12 +124,12 @@ func driveLoop(ctx context.Context, w *world, e *edit) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	feedback, err := os.ReadFile(filepath.Join(w.bare.dir, "feedback"))
+	feedback, err := os.ReadFile(filepath.Join(w.bare.Dir, "feedback"))
 	if !errors.Is(err, fs.ErrNotExist) {
 		return sentBack(string(feedback)), err
 	}
 	return answer{
-		passed: out.exit == 0 || out.exit == 4,
+		passed: out.Exit == 0 || out.Exit == 4,
 		onBase: outcome.Reason == "broken-base",
 		said:   outcome.Reason + ": " + outcome.Detail,
 	}, nil
@@ -141,7 +143,7 @@ func driveHook(ctx context.Context, w *world, e *edit) (answer, error) {
 		return fmt.Sprintf(`printf '{"session_id":"edit%d","cwd":"%%s","hook_event_name":"%s",`+
 			`"prompt":"Make the edit"}' "$PWD" | "$CHECKS" hook claude`, e.number, event)
 	}
-	if err := w.user.must(ctx, send("UserPromptSubmit"), e.script); err != nil {
+	if err := w.user.Must(ctx, send("UserPromptSubmit"), e.script); err != nil {
 		return answer{}, err
 	}
 	var reply struct{ Decision, Reason, SystemMessage string }
@@ -160,7 +162,7 @@ func driveHook(ctx context.Context, w *world, e *edit) (answer, error) {
 func driveLane(ctx context.Context, w *world, e *edit) (answer, error) {
 	name := fmt.Sprint("edit", e.number)
 	const commit = "git add -A && git commit -q --allow-empty -m edit"
-	if err := w.user.must(ctx, e.script, commit, "git branch "+name); err != nil {
+	if err := w.user.Must(ctx, e.script, commit, "git branch "+name); err != nil {
 		return answer{}, err
 	}
 	if err := w.reset(ctx); err != nil {

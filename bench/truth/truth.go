@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/stairwell/stairwell/bench/internal/sh"
 )
 
 // failures are what a pipeline found, in order, with an entry for each time that it found it.
@@ -15,25 +17,25 @@ type failures []string
 // pipeline runs the project's own commands on a fresh copy. Its path is new, so Go's build cache can answer only
 // for the standard library; the other tools keep their caches in the copy.
 func (w *world) pipeline(ctx context.Context, tree files) (failures, error) {
-	dir, err := os.MkdirTemp(w.bare.dir, "fresh")
+	dir, err := os.MkdirTemp(w.bare.Dir, "fresh")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	if err := tree.write(dir); err != nil {
+	if err := sh.WriteFiles(dir, tree); err != nil {
 		return nil, err
 	}
-	fresh := w.bare.in(dir)
-	if err := fresh.must(ctx, w.shape.install); err != nil {
+	fresh := w.shellIn(dir)
+	if err := fresh.Must(ctx, w.shape.install); err != nil {
 		return nil, err
 	}
 	return w.shape.failures(ctx, fresh)
 }
 
-func (s shape) failures(ctx context.Context, sh shell) (failures, error) {
+func (s shape) failures(ctx context.Context, shell sh.Shell) (failures, error) {
 	var found failures
 	for _, stage := range s.pipeline {
-		out, err := sh.try(ctx, stage.command)
+		out, err := shell.Run(ctx, stage.command)
 		if err != nil {
 			return nil, err
 		}
@@ -44,7 +46,7 @@ func (s shape) failures(ctx context.Context, sh shell) (failures, error) {
 				found = append(found, strings.Join(match[1:], ""))
 			}
 		}
-		if out.exit != 0 && len(found) == before {
+		if out.Exit != 0 && len(found) == before {
 			return nil, fmt.Errorf("%s failed in a way that its pattern does not read:\n%s", stage.command, out)
 		}
 	}

@@ -29,7 +29,7 @@ func sample(t *testing.T, checks, shape string, seed uint64, edits int) (*campai
 // draw returns the last of these edits of a world, and runs nothing.
 func draw(t *testing.T, seed uint64, numbers ...int) (e *edit) {
 	w := newWorld(seed)
-	w.bare.dir = t.TempDir()
+	w.bare.Dir = t.TempDir()
 	var err error
 	w.tree, err = w.shape.render(w.start)
 	require.NoError(t, err)

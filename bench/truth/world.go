@@ -7,10 +7,14 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/stairwell/stairwell/bench/internal/sh"
 )
 
 // A world is a project on a user's machine. Many edits are tried in it, so later ones meet the caches, stored
@@ -26,8 +30,8 @@ type world struct {
 	config      string
 	old         failures // the base's
 
-	bare shell // in the world's directory, with none of its states
-	user shell // in the user's checkout
+	bare sh.Shell // in the world's directory, with none of its states
+	user sh.Shell // in the user's checkout
 }
 
 // newWorld draws a world, and touches nothing.
@@ -70,10 +74,34 @@ allowAnySHA1InWant = true
 auto = 0
 `
 
+// newShell leaves out what the caller's machine or CI job would tell the tools, and keeps them off the network.
+func newShell(dir, checks string) sh.Shell {
+	const dropped = "CI CI_* GITHUB_* GITLAB_* GIT_* CHECKS_* CLAUDE* VIRTUAL_ENV PYTHON* CARGO_TARGET_DIR GOWORK"
+	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return matches(dropped, name)
+	})
+	if tsc, err := exec.LookPath("tsc"); err == nil {
+		env = append(env, "TOOL_MODULES="+filepath.Dir(filepath.Dir(tsc)))
+	}
+	return sh.Shell{Dir: dir, Timeout: 10 * time.Minute, CPU: new(time.Duration), Env: append(env,
+		"WORLD="+dir, "CHECKS="+checks, "CHECKS_CACHE_DIR="+filepath.Join(dir, "cache"), "NO_COLOR=1",
+		"GIT_CONFIG_GLOBAL="+filepath.Join(dir, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1",
+		"GOPROXY=off", "GOTOOLCHAIN=local", "CARGO_NET_OFFLINE=true", "npm_config_offline=true", "PIP_NO_INDEX=1",
+	)}
+}
+
+// shellIn returns the bare shell in another directory.
+func (w *world) shellIn(dir string) sh.Shell {
+	shell := w.bare
+	shell.Dir = dir
+	return shell
+}
+
 func (w *world) build(ctx context.Context, dir, checks string) error {
 	w.bare = newShell(dir, checks)
-	w.user = w.bare.in(filepath.Join(dir, "work"))
-	if err := (files{"gitconfig": gitconfig}).write(dir); err != nil {
+	w.user = w.shellIn(filepath.Join(dir, "work"))
+	if err := sh.WriteFiles(dir, files{"gitconfig": gitconfig}); err != nil {
 		return err
 	}
 	if err := w.publish(ctx); err != nil {
@@ -105,18 +133,18 @@ func (w *world) publish(ctx context.Context) error {
 		return fmt.Errorf("the base's failures are not those planted in it: %q", w.old)
 	}
 
-	origin := w.bare.in(filepath.Join(w.bare.dir, "origin"))
+	origin := w.shellIn(filepath.Join(w.bare.Dir, "origin"))
 	commit := func(tree files, then ...string) error {
-		if err := tree.write(origin.dir); err != nil {
+		if err := sh.WriteFiles(origin.Dir, tree); err != nil {
 			return err
 		}
 		const save = "git init -q && git add -A && git commit -q --allow-empty -m work"
-		return origin.must(ctx, append([]string{save}, then...)...)
+		return origin.Must(ctx, append([]string{save}, then...)...)
 	}
 	if err := commit(first, w.shape.install, `"$CHECKS" init`); err != nil {
 		return err
 	}
-	written, err := os.ReadFile(filepath.Join(origin.dir, "checks.yaml"))
+	written, err := os.ReadFile(filepath.Join(origin.Dir, "checks.yaml"))
 	if err != nil {
 		return err
 	}
@@ -125,10 +153,10 @@ func (w *world) publish(ctx context.Context) error {
 	if err := commit(base, "git checkout -qb work"); err != nil {
 		return err
 	}
-	if err := start.write(origin.dir); err != nil {
+	if err := sh.WriteFiles(origin.Dir, start); err != nil {
 		return err
 	}
-	return origin.must(ctx, "git diff --quiet || git commit -qam earlier", "git checkout -q main")
+	return origin.Must(ctx, "git diff --quiet || git commit -qam earlier", "git checkout -q main")
 }
 
 var setupKey = regexp.MustCompile(`(?m)^setup:.*\n( .*\n)*`)
@@ -148,24 +176,24 @@ func (w *world) adapt(config string) string {
 
 // checkOut clones the repository and puts the machine in the world's states.
 func (w *world) checkOut(ctx context.Context) error {
-	if err := w.bare.must(ctx, w.clone.script); err != nil {
+	if err := w.bare.Must(ctx, w.clone.script); err != nil {
 		return err
 	}
 	ignored := maps.Clone(w.tree)
 	maps.DeleteFunc(ignored, func(path, _ string) bool { return !strings.HasPrefix(path, ignoredDir) })
-	if err := ignored.write(w.user.dir); err != nil {
+	if err := sh.WriteFiles(w.user.Dir, ignored); err != nil {
 		return err
 	}
-	if err := w.user.must(ctx, w.shape.install); err != nil {
+	if err := w.user.Must(ctx, w.shape.install); err != nil {
 		return err
 	}
-	expand := strings.NewReplacer("$WORLD", w.bare.dir, "$PATH", os.Getenv("PATH"))
+	expand := strings.NewReplacer("$WORLD", w.bare.Dir, "$PATH", os.Getenv("PATH"))
 	for _, st := range w.states {
-		if err := w.user.must(ctx, st.script); err != nil {
+		if err := w.user.Must(ctx, st.script); err != nil {
 			return err
 		}
 		for _, variable := range st.env {
-			w.user = w.user.with(expand.Replace(variable))
+			w.user.Env = append(slices.Clip(w.user.Env), expand.Replace(variable))
 		}
 		if st.warm {
 			if _, err := w.shape.failures(ctx, w.user); err != nil {
@@ -216,10 +244,10 @@ func (w *world) edit(number int) (*edit, error) {
 	script.WriteString(pick(r, endings) + "\n")
 	name := fmt.Sprintf("edit%d.sh", number)
 	e.script = `sh "$WORLD/` + name + `"`
-	return e, files{name: script.String()}.write(w.bare.dir)
+	return e, sh.WriteFiles(w.bare.Dir, files{name: script.String()})
 }
 
 // reset takes an edit back, and leaves ignored files as they are.
 func (w *world) reset(ctx context.Context) error {
-	return w.user.must(ctx, "git reset -q --hard origin/work && git clean -qfd")
+	return w.user.Must(ctx, "git reset -q --hard origin/work && git clean -qfd")
 }
