@@ -18,7 +18,7 @@ import (
 
 // startWorker leaves a process to check ahead during the turn that a hook or "task" has
 // just given. Without one, the checks only start later.
-func (a *app) startWorker(ws staircase.Workspace, file taskFile) {
+func startWorker(a *app, ws staircase.Workspace, file taskFile) {
 	project := cmp.Or(file.Project, a.project(ws.Dir()))
 	rules := filepath.Join(ws.Dir(), project, cmp.Or(a.Config.File, config.FileName))
 	args := []string{"ahead", "-C", ws.Dir(), "--project", project}
@@ -37,7 +37,7 @@ func (a *app) startWorker(ws staircase.Workspace, file taskFile) {
 }
 
 // aheadCommand is the worker. It leaves the same files out of its snapshots as the step will.
-func (a *app) aheadCommand() *cobra.Command {
+func aheadCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "ahead CALLER [OUTPUT...]", Hidden: true, Args: cobra.MinimumNArgs(1)}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var file taskFile

@@ -3,21 +3,16 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stairwell/stairwell/ladder/lane"
-	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/config"
-	"github.com/stairwell/stairwell/staircase/loop"
 )
 
 // Options configures the command. The zero value is the stock one.
@@ -56,8 +51,7 @@ type app struct {
 	Options
 	dir        string // -C
 	configPath string // --config
-
-	events string // --events
+	events     string // --events
 
 	// printed is set once the result is on stdout, where an error must not follow it.
 	printed bool
@@ -96,14 +90,14 @@ func Main(o Options) int {
 	o.Name = cmp.Or(o.Name, "checks")
 	a := &app{Options: o, ownsProcess: ownsProcess}
 
-	cmd, err := a.root().ExecuteContextC(ctx)
-	if err == nil || a.releaseHook(cmd, err) {
+	cmd, err := rootCommand(a).ExecuteContextC(ctx)
+	if err == nil || releaseHook(a, cmd, err) {
 		return a.exit
 	}
 	return a.fail(cmd, err)
 }
 
-func (a *app) root() *cobra.Command {
+func rootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   a.Name,
 		Short: "Run a repository's checks cheapest first, and keep coding agents honest",
@@ -128,20 +122,20 @@ Exit codes: 0 passed, 1 failed or stopped, 2 usage or configuration,
 		"check the project in this `FOLDER`, from the repository's root (default: the first with a checks.yaml on the way here)")
 	_ = root.MarkPersistentFlagDirname("directory") // the flag was just defined
 	root.AddCommand(
-		a.initCommand(),
-		a.doctorCommand(),
-		a.withEvents(a.runCommand()),
-		a.planCommand(),
-		a.fixCommand(),
-		a.waiveCommand(),
-		a.withEvents(a.loopCommand()),
-		a.taskCommand(),
+		initCommand(a),
+		doctorCommand(a),
+		a.withEvents(runCommand(a)),
+		planCommand(a),
+		fixCommand(a),
+		waiveCommand(a),
+		a.withEvents(loopCommand(a)),
+		taskCommand(a),
 		a.laneCommand(),
-		a.hookCommand(),
-		a.aheadCommand(),
-		a.mcpCommand(),
-		a.measureCommand(),
-		a.versionCommand(),
+		hookCommand(a),
+		aheadCommand(a),
+		mcpCommand(a),
+		measureCommand(a),
+		versionCommand(a),
 	)
 	if a.Name != "checks" {
 		renameExamples(root, a.Name)
@@ -154,17 +148,4 @@ func renameExamples(cmd *cobra.Command, name string) {
 	for _, sub := range cmd.Commands() {
 		renameExamples(sub, name)
 	}
-}
-
-// A usageError is a mistake in the arguments or the configuration.
-type usageError struct{ error }
-
-func (e usageError) Unwrap() error { return e.error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-func isUsage(err error) bool {
-	causes := []error{config.ErrMissing, staircase.ErrInvalid, loop.ErrNoTask, loop.ErrRefused, loop.ErrBusy}
-	return errors.As(err, &usageError{}) || errors.As(err, new(*config.Error)) ||
-		slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }

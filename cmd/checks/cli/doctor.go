@@ -10,7 +10,7 @@ import (
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
-func (a *app) doctorCommand() *cobra.Command {
+func doctorCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Find what would keep the checks from working, running none of them",
@@ -24,7 +24,7 @@ error, and 0 if it finds warnings at most.`,
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.inReadOnlyWorkspace(cmd.Context(), func(ws *workspace.Git) error {
-			cfg, err := a.config(ws)
+			cfg, err := a.configIn(ws.Dir())
 			if err != nil {
 				return err
 			}

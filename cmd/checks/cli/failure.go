@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,8 +10,24 @@ import (
 	"github.com/stairwell/stairwell/cmd/checks/cli/internal/wire"
 	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/secret"
+	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/config"
+	"github.com/stairwell/stairwell/staircase/loop"
 	"github.com/stairwell/stairwell/staircase/report"
 )
+
+// A usageError is a mistake in the arguments or the configuration.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func isUsage(err error) bool {
+	causes := []error{config.ErrMissing, staircase.ErrInvalid, loop.ErrNoTask, loop.ErrRefused, loop.ErrBusy}
+	return errors.As(err, &usageError{}) || errors.As(err, new(*config.Error)) ||
+		slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+}
 
 // fail reports the error that ended a command, and returns the exit code.
 func (a *app) fail(cmd *cobra.Command, err error) int {

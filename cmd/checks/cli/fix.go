@@ -11,14 +11,14 @@ import (
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
-func (a *app) fixCommand() *cobra.Command {
+func fixCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "fix", Short: "Run the checks' fix commands on the changed files", Args: cobra.NoArgs}
 	var o staircase.Options
 	cmd.Flags().StringVar(&o.Base, "base", "", "measure the change from the merge base with `REF`")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.inWorkspace(cmd.Context(), func(ws *workspace.Git) error {
-			cfg, err := a.config(ws)
+			cfg, err := a.configIn(ws.Dir())
 			if err != nil {
 				return err
 			}

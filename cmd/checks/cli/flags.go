@@ -16,6 +16,7 @@ import (
 type choice struct {
 	value   string
 	allowed []string
+	onSet   func(value string) // optional
 }
 
 func (c *choice) String() string { return c.value }
@@ -26,6 +27,9 @@ func (c *choice) Set(value string) error {
 		return fmt.Errorf("choose one of %s", strings.Join(c.allowed, ", "))
 	}
 	c.value = value
+	if c.onSet != nil {
+		c.onSet(value)
+	}
 	return nil
 }
 
@@ -42,9 +46,8 @@ func formatFlag(cmd *cobra.Command) *choice {
 	return choiceFlag(cmd, "format", "text", "how to print the result", "text", "json")
 }
 
-// selectionFlags adds the flags that choose what a climb covers, and returns
-// the function that gives their values.
-func selectionFlags(cmd *cobra.Command, o *staircase.Options) func() staircase.Options {
+// selectionFlags adds the flags that choose what a climb covers.
+func selectionFlags(cmd *cobra.Command, o *staircase.Options) {
 	cmd.Flags().Func("rungs", "the `rungs` to climb, such as 1,2 (default: those up to 3)", func(list string) error {
 		for item := range strings.SplitSeq(list, ",") {
 			id, err := strconv.Atoi(strings.TrimSpace(item))
@@ -57,8 +60,5 @@ func selectionFlags(cmd *cobra.Command, o *staircase.Options) func() staircase.O
 	})
 	cmd.Flags().StringVar(&o.Base, "base", "", "measure the change from the merge base with `REF`")
 	scope := choiceFlag(cmd, "scope", "changed", "what to check", "changed", "all")
-	return func() staircase.Options {
-		o.All = scope.value == "all"
-		return *o
-	}
+	scope.onSet = func(value string) { o.All = value == "all" }
 }

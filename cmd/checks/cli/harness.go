@@ -33,7 +33,7 @@ func (l harnessLock) acquire(path string) (release func(), err error) {
 	if other == path || !background.Alive(harness) {
 		return release, nil
 	}
-	if _, file, _ := new(app).readTask(other); file.State == nil || file.State.Outcome != nil {
+	if file, _ := readTaskFile(other, other); file.State == nil || file.State.Outcome != nil {
 		return release, nil
 	}
 	release()

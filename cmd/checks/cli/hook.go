@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,7 +27,7 @@ func hostNames() (names []string) {
 	return names
 }
 
-func (a *app) hookCommand() *cobra.Command {
+func hookCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hook claude|codex|gemini|cursor",
 		Short: "Check each turn of the agent that you work with",
@@ -52,20 +53,22 @@ It always exits 0. Set it up with "checks hook install AGENT".`,
 			load, err := a.loader(ws)
 			return &loop.Loop{Workspace: ws, Load: load}, err
 		}
-		h.Ahead = func(ws staircase.Workspace, s loop.State) { a.startWorker(ws, taskFile{State: &s}) }
-		a.answer(h.Host, h.Handle(cmd.Context(), a.Stdin))
+		h.Ahead = func(ws staircase.Workspace, s loop.State) { startWorker(a, ws, taskFile{State: &s}) }
+		printAnswer(a, h.Host, h.Handle(cmd.Context(), a.Stdin))
 		return nil
 	}
 	uninstall := func(root, project string, host hook.Host) (hook.Edit, error) {
 		return hook.Uninstall(filepath.Join(root, project), host)
 	}
-	cmd.AddCommand(a.hookInstallCommand(), a.hookEditCommand("uninstall", "Take the hook out of an agent's settings", uninstall))
+	cmd.AddCommand(
+		hookInstallCommand(a), hookEditCommand(a, "uninstall", "Take the hook out of an agent's settings", uninstall),
+	)
 	return cmd
 }
 
-// answer repeats a notice on stderr, which is all that Cursor shows of a turn's
+// printAnswer repeats a notice on stderr, which is all that Cursor shows of a turn's
 // last hook.
-func (a *app) answer(host hook.Host, answer hook.Answer) {
+func printAnswer(a *app, host hook.Host, answer hook.Answer) {
 	fmt.Fprintf(a.Stdout, "%s", answer.JSON(host))
 	if answer.Notice != "" {
 		fmt.Fprintln(a.Stderr, text.Inert(answer.Notice))
@@ -74,7 +77,7 @@ func (a *app) answer(host hook.Host, answer hook.Answer) {
 
 // releaseHook answers for a hook whose very arguments are wrong, and reports
 // whether it was one. Its host would read the usual exit code as "keep going".
-func (a *app) releaseHook(cmd *cobra.Command, err error) bool {
+func releaseHook(a *app, cmd *cobra.Command, err error) bool {
 	// After an unknown flag, the word "hook" may have been taken for its value.
 	lost := !cmd.HasParent() && slices.Contains(a.Args, "hook") && !slices.Contains(a.Args, "install")
 	if cmd.Name() != "hook" && !lost {
@@ -84,15 +87,15 @@ func (a *app) releaseHook(cmd *cobra.Command, err error) bool {
 	if slices.Contains(a.Args, string(hook.Cursor)) {
 		host = hook.Cursor // the others all read the same answer
 	}
-	a.answer(host, hook.Unverified(fmt.Errorf("%w; see checks hook --help", err)))
+	printAnswer(a, host, hook.Unverified(fmt.Errorf("%w; see checks hook --help", err)))
 	return true
 }
 
-func (a *app) hookInstallCommand() *cobra.Command {
+func hookInstallCommand(a *app) *cobra.Command {
 	var o hook.InstallOptions
-	cmd := a.hookEditCommand("install", "Add the hook to an agent's settings in this repository", func(root, project string, host hook.Host) (hook.Edit, error) {
+	install := func(root, project string, host hook.Host) (hook.Edit, error) {
 		if o.Command == "" {
-			o.Command = a.ownCommand()
+			o.Command = ownCommand(a.Stderr)
 		}
 		if project != "." { // an agent may change its directory
 			o.Command += " --project " + text.ShellQuote(project)
@@ -105,14 +108,15 @@ func (a *app) hookInstallCommand() *cobra.Command {
 			o.Command += " --config " + text.ShellQuote(file)
 		}
 		return hook.Install(filepath.Join(root, project), host, o)
-	})
+	}
+	cmd := hookEditCommand(a, "install", "Add the hook to an agent's settings in this repository", install)
 	cmd.Flags().StringVar(&o.Command, "command", "", "the shell `TEXT` that runs this program, such as \"go tool checks\"")
 	cmd.Flags().DurationVar(&o.Timeout, "timeout", 0, "how long the agent waits for the checks, a `DURATION` (default 10m)")
 	return cmd
 }
 
 // ownCommand prefers this program's bare name, as settings are often shared.
-func (a *app) ownCommand() string {
+func ownCommand(stderr io.Writer) string {
 	self, err := os.Executable()
 	if err != nil {
 		return "checks"
@@ -121,11 +125,13 @@ func (a *app) ownCommand() string {
 	if found, err := exec.LookPath(name); err == nil && disk.Same(found, self) {
 		return text.ShellQuote(name)
 	}
-	fmt.Fprintf(a.Stderr, "This program is not on your PATH, so the hook names it as %s. To share the settings, use --command.\n", text.Line(self))
+	fmt.Fprintf(stderr, "This program is not on your PATH, so the hook names it as %s. To share the settings, use --command.\n", text.Line(self))
 	return text.ShellQuote(self)
 }
 
-func (a *app) hookEditCommand(verb, short string, change func(root, project string, host hook.Host) (hook.Edit, error)) *cobra.Command {
+func hookEditCommand(
+	a *app, verb, short string, change func(root, project string, host hook.Host) (hook.Edit, error),
+) *cobra.Command {
 	cmd := &cobra.Command{Use: verb + " claude|codex|gemini|cursor", Short: short, Args: cobra.ExactArgs(1), ValidArgs: hostNames()}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -138,7 +144,7 @@ func (a *app) hookEditCommand(verb, short string, change func(root, project stri
 			if err != nil {
 				return usageError{err}
 			}
-			if _, err := a.config(ws); err != nil && verb == "install" {
+			if _, err := a.configIn(ws.Dir()); err != nil && verb == "install" {
 				fmt.Fprintln(a.Stderr, "The hook can verify nothing yet:", text.Inert(err.Error()))
 			}
 			if format.value == "json" {

@@ -17,7 +17,7 @@ import (
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
-func (a *app) initCommand() *cobra.Command {
+func initCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a checks.yaml for the tools that this repository uses",
@@ -38,20 +38,16 @@ repository, to learn what already fails. It never replaces a file.`,
 		if a.configPath != "" {
 			return usagef("init writes checks.yaml under that name only; for another file, use --print")
 		}
-		o := scaffold.Options{Config: a.Config, Workflow: ci.value != "", Version: a.version()}
+		ctx, o := cmd.Context(), scaffold.Options{Config: a.Config, Workflow: ci.value != "", Version: a.version()}
 		if *noTrial {
 			o.Trial = -1
 		}
-		inWorkspace := a.inWorkspace
+		var err error
 		if *printOnly {
-			inWorkspace = a.inReadOnlyWorkspace
+			err = a.inReadOnlyWorkspace(ctx, func(ws *workspace.Git) error { return printDraft(ctx, a, ws) })
+		} else {
+			err = a.inWorkspace(ctx, func(ws *workspace.Git) error { return runInit(ctx, a, ws, o, format.value) })
 		}
-		err := inWorkspace(cmd.Context(), func(ws *workspace.Git) error {
-			if *printOnly {
-				return a.printDraft(cmd.Context(), ws)
-			}
-			return a.initialise(cmd.Context(), ws, o, format.value)
-		})
 		if errors.Is(err, fs.ErrExist) || errors.Is(err, scaffold.ErrNothingFound) {
 			return usageError{err}
 		}
@@ -60,7 +56,7 @@ repository, to learn what already fails. It never replaces a file.`,
 	return cmd
 }
 
-func (a *app) printDraft(ctx context.Context, ws *workspace.Git) error {
+func printDraft(ctx context.Context, a *app, ws *workspace.Git) error {
 	draft, err := scaffold.DetectIn(ctx, ws, a.Config)
 	if err == nil {
 		_, err = a.Stdout.Write(draft.YAML())
@@ -68,7 +64,7 @@ func (a *app) printDraft(ctx context.Context, ws *workspace.Git) error {
 	return err
 }
 
-func (a *app) initialise(ctx context.Context, ws *workspace.Git, o scaffold.Options, format string) error {
+func runInit(ctx context.Context, a *app, ws *workspace.Git, o scaffold.Options, format string) error {
 	progress := a.newProgress()
 	o.Progress = progress.climb
 	result, err := scaffold.Init(ctx, ws, o)

@@ -13,15 +13,14 @@ import (
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
-type loopFlags struct {
-	agent            agentFlags
+// taskFlags describe a task, for "loop" and for "task begin".
+type taskFlags struct {
 	loop             loop.Loop
 	task             loop.Task
 	repair, feedback string
-	format           *choice
 }
 
-func (a *app) loopCommand() *cobra.Command {
+func loopCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "loop",
 		Short: "Drive an agent until the checks pass, or stop it with a reason",
@@ -30,22 +29,23 @@ func (a *app) loopCommand() *cobra.Command {
   checks loop --agent codex --feedback ci-report.json`,
 		Args: cobra.NoArgs,
 	}
-	var f loopFlags
-	f.agent.register(cmd)
-	f.format = formatFlag(cmd)
-	prepare := f.register(a, cmd)
+	var f taskFlags
+	var agents agentFlags
+	f.register(cmd)
+	agents.register(cmd)
+	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := prepare(); err != nil {
+		if err := f.check(a, cmd); err != nil {
 			return err
 		}
-		return a.inWorkspace(cmd.Context(), func(ws *workspace.Git) error { return a.loop(cmd.Context(), ws, &f) })
+		ctx := cmd.Context()
+		return a.inWorkspace(ctx, func(ws *workspace.Git) error { return runLoop(ctx, a, ws, &f, agents, format.value) })
 	}
 	return cmd
 }
 
-// register adds the flags that describe a task, and returns what reads them.
-func (f *loopFlags) register(a *app, cmd *cobra.Command) (prepare func() error) {
-	options := selectionFlags(cmd, &f.loop.Options)
+func (f *taskFlags) register(cmd *cobra.Command) {
+	selectionFlags(cmd, &f.loop.Options)
 	flags := cmd.Flags()
 	flags.StringVar(&f.task.Text, "task", "", "the `TEXT` of the agent's task")
 	flags.IntVar(&f.loop.Attempts, "attempts", 0, "the most attempts, `N` (default: stop.attempts, or 5)")
@@ -53,32 +53,32 @@ func (f *loopFlags) register(a *app, cmd *cobra.Command) (prepare func() error) 
 	flags.StringVar(&f.feedback, "feedback", "", "make the findings of CI's JSON `REPORT` the task")
 	flags.StringSliceVar(&f.loop.Options.Waive, "waive", nil, "accept the guard finding with this `FINGERPRINT`")
 	flags.BoolVar(&f.loop.Options.NoCache, "no-cache", false, "neither reuse nor store results")
-
-	return func() error {
-		if flags.Changed("attempts") && f.loop.Attempts < 1 {
-			return usagef("--attempts must be at least 1")
-		}
-		if strings.TrimSpace(f.task.Text+f.repair+f.feedback) == "" {
-			return usagef("give the agent a job with --task, --repair or --feedback")
-		}
-		f.loop.Options = options()
-		if f.feedback != "" {
-			data, err := os.ReadFile(a.path(f.feedback))
-			if err != nil {
-				return usagef("--feedback: %w", err)
-			}
-			fromCI, err := staircase.ReadReport(data)
-			if err != nil {
-				return usagef("--feedback %s: %w", f.feedback, err)
-			}
-			f.task.Feedback = &fromCI
-		}
-		return nil
-	}
 }
 
-func (a *app) loop(ctx context.Context, ws *workspace.Git, f *loopFlags) (err error) {
-	agent, closeAgent, err := f.agent.agent()
+// check refuses flags that give no task, and reads the report of --feedback.
+func (f *taskFlags) check(a *app, cmd *cobra.Command) error {
+	switch {
+	case cmd.Flags().Changed("attempts") && f.loop.Attempts < 1:
+		return usagef("--attempts must be at least 1")
+	case strings.TrimSpace(f.task.Text+f.repair+f.feedback) == "":
+		return usagef("give the agent a job with --task, --repair or --feedback")
+	case f.feedback == "":
+		return nil
+	}
+	data, err := os.ReadFile(a.path(f.feedback))
+	if err != nil {
+		return usagef("--feedback: %w", err)
+	}
+	fromCI, err := staircase.ReadReport(data)
+	if err != nil {
+		return usagef("--feedback %s: %w", f.feedback, err)
+	}
+	f.task.Feedback = &fromCI
+	return nil
+}
+
+func runLoop(ctx context.Context, a *app, ws *workspace.Git, f *taskFlags, agents agentFlags, format string) error {
+	agent, closeAgent, err := agents.agent()
 	if err != nil {
 		return usageError{err}
 	}
@@ -88,7 +88,7 @@ func (a *app) loop(ctx context.Context, ws *workspace.Git, f *loopFlags) (err er
 		return err
 	}
 	defer release()
-	l, closeProgress, err := a.newLoop(ctx, ws, f)
+	l, closeProgress, err := f.newLoop(ctx, a, ws)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (a *app) loop(ctx context.Context, ws *workspace.Git, f *loopFlags) (err er
 		return err
 	}
 	a.exit = exitOf(&outcome)
-	if f.format.value == "json" {
+	if format == "json" {
 		return report.JSON(a.Stdout, outcome)
 	}
 	return report.Outcome(a.Stdout, &outcome, styleOf(a.Stdout))
@@ -111,7 +111,8 @@ func exitOf(outcome *loop.Outcome) int {
 }
 
 // newLoop returns the loop that the flags describe, and settles their task.
-func (a *app) newLoop(ctx context.Context, ws *workspace.Git, f *loopFlags) (_ *loop.Loop, closeProgress func(), err error) {
+// Done wipes its progress.
+func (f *taskFlags) newLoop(ctx context.Context, a *app, ws *workspace.Git) (_ *loop.Loop, done func(), err error) {
 	l := f.loop
 	if l.Load, err = a.loader(ws); err != nil {
 		return nil, nil, err

@@ -12,7 +12,7 @@ import (
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
-func (a *app) mcpCommand() *cobra.Command {
+func mcpCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the checks to an agent over the Model Context Protocol",

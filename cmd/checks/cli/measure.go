@@ -21,7 +21,7 @@ import (
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
-func (a *app) measureCommand() *cobra.Command {
+func measureCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "measure --corpus DIR",
 		Short: "Find what each check catches per second, and propose rungs",
@@ -57,14 +57,18 @@ on it, and reports what each caught and cost. If interrupted, it resumes.`,
 		if err != nil {
 			return usagef("--corpus %s: %w", *corpus, err)
 		}
-		return a.inWorkspace(cmd.Context(), func(ws *workspace.Git) error { return a.measure(cmd.Context(), ws, faults, o, out, box) })
+		ctx := cmd.Context()
+		return a.inWorkspace(ctx, func(ws *workspace.Git) error { return runMeasure(ctx, a, ws, faults, o, out, box) })
 	}
-	cmd.AddCommand(a.seedCommand())
+	cmd.AddCommand(seedCommand(a))
 	return cmd
 }
 
-func (a *app) measure(ctx context.Context, ws *workspace.Git, faults []measure.Fault, o measure.Options, out *outputs, box *containerChoice) error {
-	cfg, err := a.config(ws)
+func runMeasure(
+	ctx context.Context, a *app, ws *workspace.Git,
+	faults []measure.Fault, o measure.Options, out *outputs, box *containerChoice,
+) error {
+	cfg, err := a.configIn(ws.Dir())
 	if err != nil {
 		return err
 	}
@@ -74,7 +78,7 @@ func (a *app) measure(ctx context.Context, ws *workspace.Git, faults []measure.F
 	for _, file := range out.checked {
 		o.Outputs = append(o.Outputs, file.path)
 	}
-	o.Progress = a.measureProgress
+	o.Progress = func(e measure.Event) { fmt.Fprintln(a.Stderr, measureProgress(e)) }
 	result, err := measure.Run(ctx, cfg.Staircase, ws, faults, o)
 	switch {
 	case errors.Is(err, measure.ErrNoFaults):
@@ -96,12 +100,11 @@ func (a *app) measure(ctx context.Context, ws *workspace.Git, faults []measure.F
 	return errors.Join(render(a.Stdout, out.format.value), out.writeFiles(render))
 }
 
-func (a *app) measureProgress(e measure.Event) {
+func measureProgress(e measure.Event) string {
 	what := "not caught"
 	switch {
 	case e.Fault == "":
-		fmt.Fprintln(a.Stderr, "checking that the base passes, in a second checkout")
-		return
+		return "checking that the base passes, in a second checkout"
 	case e.Skipped != "":
 		what = "skipped: " + e.Skipped
 	case len(e.CaughtBy) > 0:
@@ -110,10 +113,10 @@ func (a *app) measureProgress(e measure.Event) {
 	if e.Resumed {
 		what += " (measured earlier)"
 	}
-	fmt.Fprintf(a.Stderr, "[%d/%d] %s\n", e.Done, e.Total, text.Inert(text.Line(e.Fault+": "+what)))
+	return fmt.Sprintf("[%d/%d] %s", e.Done, e.Total, text.Inert(text.Line(e.Fault+": "+what)))
 }
 
-func (a *app) seedCommand() *cobra.Command {
+func seedCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "seed --out DIR", Short: "Make a corpus of faults by mutating the repository's code", Args: cobra.NoArgs}
 	var o seed.Options
 	flags := cmd.Flags()
@@ -127,13 +130,14 @@ func (a *app) seedCommand() *cobra.Command {
 		if *dir == "" || o.Count < 1 {
 			return usagef("--out DIR is required, and --count must be at least 1")
 		}
-		return a.inWorkspace(cmd.Context(), func(ws *workspace.Git) error { return a.seed(cmd.Context(), ws, o, *dir, format.value) })
+		ctx := cmd.Context()
+		return a.inWorkspace(ctx, func(ws *workspace.Git) error { return runSeed(ctx, a, ws, o, *dir, format.value) })
 	}
 	return cmd
 }
 
-func (a *app) seed(ctx context.Context, ws *workspace.Git, o seed.Options, dir, format string) error {
-	if cfg, err := a.config(ws); err == nil {
+func runSeed(ctx context.Context, a *app, ws *workspace.Git, o seed.Options, dir, format string) error {
+	if cfg, err := a.configIn(ws.Dir()); err == nil {
 		o.Ignore, o.Generated = cfg.Staircase.Ignore, cfg.Staircase.Generated
 		if project := cfg.Staircase.Project; project != "" && len(o.Paths) == 0 {
 			o.Paths = []string{glob.Literal(project) + "/"}

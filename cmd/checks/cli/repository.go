@@ -66,9 +66,7 @@ func (a *app) excludeOutput(ctx context.Context, ws *workspace.Git) error {
 	return ws.Exclude(ctx, files...)
 }
 
-// config loads the working tree's checks.yaml, or the file of --config.
-func (a *app) config(ws *workspace.Git) (*config.Config, error) { return a.configIn(ws.Dir()) }
-
+// configIn loads the checks.yaml of the working tree at root, or the file of --config.
 func (a *app) configIn(root string) (*config.Config, error) {
 	if a.configPath == "" {
 		return config.Load(os.DirFS(root), a.Config)
@@ -102,7 +100,7 @@ func (a *app) loader(ws *workspace.Git) (loop.Loader, error) {
 	if a.configPath == "" {
 		return config.Loader(a.Config), nil
 	}
-	cfg, err := a.config(ws)
+	cfg, err := a.configIn(ws.Dir())
 	if err != nil {
 		return nil, err
 	}

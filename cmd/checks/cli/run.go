@@ -6,12 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/config"
 	"github.com/stairwell/stairwell/staircase/loop"
 	"github.com/stairwell/stairwell/staircase/report"
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
-func (a *app) runCommand() *cobra.Command {
+func runCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Judge the change since the merge base, cheapest rung first",
@@ -21,7 +22,7 @@ func (a *app) runCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	var o staircase.Options
-	options := selectionFlags(cmd, &o)
+	selectionFlags(cmd, &o)
 	flags := cmd.Flags()
 	flags.BoolVar(&o.Guard, "guard", false, "refuse suppressions and weakened tests, and judge by the base's checks.yaml")
 	review := choiceFlag(cmd, "review", "", "what a guard's request for review counts as (default: exit 4)", "pass", "fail")
@@ -49,13 +50,16 @@ func (a *app) runCommand() *cobra.Command {
 		if err := box.attach(a); err != nil {
 			return err
 		}
-		return a.inWorkspace(cmd.Context(), func(ws *workspace.Git) error { return a.run(cmd.Context(), ws, options(), out, box) })
+		ctx := cmd.Context()
+		return a.inWorkspace(ctx, func(ws *workspace.Git) error { return runClimb(ctx, a, ws, o, out, box) })
 	}
 	return cmd
 }
 
-func (a *app) run(ctx context.Context, ws *workspace.Git, o staircase.Options, out *outputs, box *containerChoice) error {
-	stairs, o, err := a.staircase(ctx, ws, o)
+func runClimb(
+	ctx context.Context, a *app, ws *workspace.Git, o staircase.Options, out *outputs, box *containerChoice,
+) error {
+	stairs, err := loadChecks(ctx, a, ws, &o)
 	if err != nil {
 		return err
 	}
@@ -71,39 +75,36 @@ func (a *app) run(ctx context.Context, ws *workspace.Git, o staircase.Options, o
 	}
 	// After any other error the report says why, and is not a pass.
 	a.exit = map[staircase.Verdict]int{
-		staircase.Passed: exitOK, staircase.Failed: exitFailed, staircase.Unverified: exitUnverified, staircase.Review: exitPerson,
+		staircase.Passed: exitOK, staircase.Failed: exitFailed,
+		staircase.Unverified: exitUnverified, staircase.Review: exitPerson,
 	}[result.Verdict]
 	return out.write(a, &result)
 }
 
-// staircase loads the checks: the base's if the change is to be guarded, and
-// otherwise the working tree's.
-func (a *app) staircase(ctx context.Context, ws *workspace.Git, o staircase.Options) (*staircase.Staircase, staircase.Options, error) {
-	if !o.Guard || a.configPath != "" {
-		cfg, err := a.config(ws)
-		if err != nil {
-			return nil, o, err
-		}
-		return cfg.Staircase, o, nil
+// loadChecks returns the working tree's checks. If the change is to be guarded, it
+// returns the base's, and pins that base in o.
+func loadChecks(ctx context.Context, a *app, ws *workspace.Git, o *staircase.Options) (*staircase.Staircase, error) {
+	if o.Guard && a.configPath == "" {
+		pinned, err := loop.Pin(ctx, ws, config.Loader(a.Config), o.Base, "")
+		o.Since = pinned.Base
+		return pinned.Staircase, err
 	}
-	load, err := a.loader(ws)
+	cfg, err := a.configIn(ws.Dir())
 	if err != nil {
-		return nil, o, err
+		return nil, err
 	}
-	pinned, err := loop.Pin(ctx, ws, load, o.Base, "")
-	o.Since = pinned.Base
-	return pinned.Staircase, o, err
+	return cfg.Staircase, nil
 }
 
-func (a *app) planCommand() *cobra.Command {
+func planCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "plan", Short: "Say what run would do and why, running nothing", Args: cobra.NoArgs}
 	var o staircase.Options
-	options := selectionFlags(cmd, &o)
+	selectionFlags(cmd, &o)
 	cmd.Flags().BoolVar(&o.Guard, "guard", false, "plan by the base's checks.yaml")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.inReadOnlyWorkspace(cmd.Context(), func(ws *workspace.Git) error {
-			stairs, o, err := a.staircase(cmd.Context(), ws, options())
+			stairs, err := loadChecks(cmd.Context(), a, ws, &o)
 			if err != nil {
 				return err
 			}

@@ -53,7 +53,26 @@ func (f taskFile) loop() loop.Loop {
 	}}
 }
 
-func (a *app) taskCommand() *cobra.Command {
+// readTaskFile returns no State if the file is missing or empty. Errors call it by name.
+func readTaskFile(path, name string) (file taskFile, err error) {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return file, nil
+	} else if err == nil && !info.Mode().IsRegular() {
+		return file, usagef("--state %s is not a regular file", name)
+	}
+	data, err := os.ReadFile(path)
+	if err == nil && len(bytes.TrimSpace(data)) > 0 {
+		if err = versioned.Unmarshal(data, "task file", taskFileVersion, &file); err == nil && file.State == nil {
+			err = errors.New("it holds something other than a task")
+		}
+	}
+	if err != nil {
+		return file, usagef("--state %s: %w", name, err)
+	}
+	return file, nil
+}
+
+func taskCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "task",
 		Short: "Take the loop a step at a time, from a harness in any language",
@@ -64,56 +83,49 @@ func (a *app) taskCommand() *cobra.Command {
 	}
 	begin := &cobra.Command{Use: "begin", Short: "Start a task, and print its first prompt as JSON", Args: cobra.NoArgs}
 	step := &cobra.Command{Use: "step", Short: "Judge a turn, and print the next prompt or the outcome", Args: cobra.NoArgs}
-	var (
-		f    loopFlags
-		path string
-	)
-	prepare := f.register(a, begin)
+	var f taskFlags
+	f.register(begin)
+	call := &taskCall{app: a}
 	begin.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := prepare(); err != nil {
+		if err := f.check(a, cmd); err != nil {
 			return err
 		}
-		return a.beginTask(cmd.Context(), path, &f)
+		return call.begin(cmd.Context(), &f)
 	}
-	step.RunE = func(cmd *cobra.Command, _ []string) error { return a.stepTask(cmd.Context(), path) }
+	step.RunE = func(cmd *cobra.Command, _ []string) error { return call.step(cmd.Context()) }
 	for _, sub := range []*cobra.Command{begin, step} {
-		sub.Flags().StringVar(&path, "state", "", "keep the task in `FILE`")
+		sub.Flags().StringVar(&call.name, "state", "", "keep the task in `FILE`")
 		choiceFlag(sub, "format", "json", "how to print the result", "json")
 		cmd.AddCommand(a.withEvents(sub))
 	}
 	return cmd
 }
 
-// readTask returns the file's absolute path, and no State if it is missing or empty.
-func (a *app) readTask(name string) (path string, file taskFile, err error) {
-	if name == "" {
-		return "", file, usagef("name the task's file with --state")
-	}
-	if path, err = filepath.Abs(a.path(name)); err != nil {
-		return "", file, err
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved // saving replaces the file, and must not replace a link to it
-	}
-	a.reports = append(a.reports, path)
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return path, file, nil
-	} else if err == nil && !info.Mode().IsRegular() {
-		return path, file, usagef("--state %s is not a regular file", name)
-	}
-	data, err := os.ReadFile(path)
-	if err == nil && len(bytes.TrimSpace(data)) > 0 {
-		if err = versioned.Unmarshal(data, "task file", taskFileVersion, &file); err == nil && file.State == nil {
-			err = errors.New("it holds something other than a task")
-		}
-	}
-	if err != nil {
-		return path, file, usagef("--state %s: %w", name, err)
-	}
-	return path, file, nil
+// A taskCall is one call of "task begin" or "task step".
+type taskCall struct {
+	app  *app
+	name string // --state
+	path string // the same, absolute and free of links
+	file taskFile
 }
 
-func (a *app) configHash() string {
+// load finds the file of --state, and reads it.
+func (c *taskCall) load() (err error) {
+	if c.name == "" {
+		return usagef("name the task's file with --state")
+	}
+	if c.path, err = filepath.Abs(c.app.path(c.name)); err != nil {
+		return err
+	}
+	if resolved, err := filepath.EvalSymlinks(c.path); err == nil {
+		c.path = resolved // saving replaces the file, and must not replace a link to it
+	}
+	c.app.reports = append(c.app.reports, c.path)
+	c.file, err = readTaskFile(c.path, c.name)
+	return err
+}
+
+func configHash(a *app) string {
 	if a.configPath == "" {
 		return ""
 	}
@@ -121,55 +133,54 @@ func (a *app) configHash() string {
 	return state.Key(string(data))
 }
 
-func (a *app) beginTask(ctx context.Context, name string, f *loopFlags) error {
-	path, earlier, err := a.readTask(name)
-	if err != nil {
+func (c *taskCall) begin(ctx context.Context, f *taskFlags) error {
+	if err := c.load(); err != nil {
 		return err
-	} else if earlier.State != nil && earlier.State.Outcome == nil {
-		return usagef("--state %s holds a task that has not ended; step it, or delete the file to give it up", name)
+	} else if earlier := c.file.State; earlier != nil && earlier.Outcome == nil {
+		return usagef("--state %s holds a task that has not ended; step it, or delete the file to give it up", c.name)
 	}
-	o := f.loop.Options
-	file := taskFile{
+	a, o := c.app, f.loop.Options
+	c.file = taskFile{
 		Version: taskFileVersion, Rungs: o.Rungs, Base: o.Base, All: o.All, Waive: o.Waive, NoCache: o.NoCache,
-		Attempts: f.loop.Attempts, Events: a.events, Config: a.configPath, ConfigHash: a.configHash(),
+		Attempts: f.loop.Attempts, Events: a.events, Config: a.configPath, ConfigHash: configHash(a),
 	}
-	return a.advance(ctx, path, file, f, func(l *loop.Loop) (loop.State, error) { return l.Begin(ctx, f.task) })
+	return c.advance(ctx, f, func(l *loop.Loop) (loop.State, error) { return l.Begin(ctx, f.task) })
 }
 
-func (a *app) stepTask(ctx context.Context, name string) error {
-	path, file, err := a.readTask(name)
-	switch {
+func (c *taskCall) step(ctx context.Context) error {
+	a := c.app
+	switch err := c.load(); {
 	case err != nil:
 		return err
-	case file.State == nil:
-		return usagef(`--state %s holds no task; start one with "%s task begin"`, name, a.Name)
-	case file.State.Outcome != nil:
-		return a.printStep(file.State) // for a harness that died before it read this
+	case c.file.State == nil:
+		return usagef(`--state %s holds no task; start one with "%s task begin"`, c.name, a.Name)
+	case c.file.State.Outcome != nil:
+		return c.print() // for a harness that died before it read this
 	}
-	if a.configPath = cmp.Or(a.configPath, file.Config); a.configHash() != file.ConfigHash {
+	if a.configPath = cmp.Or(a.configPath, c.file.Config); configHash(a) != c.file.ConfigHash {
 		return usagef("--config %s is not as it was when the task began, and a task's rules may not change", a.configPath)
 	}
-	a.Config.Project = cmp.Or(file.Project, ".")
-	reply, err := a.readReply(ctx)
+	a.Config.Project = cmp.Or(c.file.Project, ".")
+	reply, err := readReply(ctx, a.Stdin)
 	if err != nil {
 		return err
 	}
 	if a.events == "" {
 		var stopWriting func()
-		if ctx, stopWriting, err = a.writeEvents(ctx, file.Events); err != nil {
+		if ctx, stopWriting, err = a.writeEvents(ctx, c.file.Events); err != nil {
 			return err
 		}
 		defer stopWriting()
 	}
-	return a.advance(ctx, path, file, &loopFlags{loop: file.loop()}, func(l *loop.Loop) (loop.State, error) {
-		s, _, err := l.Step(ctx, *file.State, reply)
+	return c.advance(ctx, &taskFlags{loop: c.file.loop()}, func(l *loop.Loop) (loop.State, error) {
+		s, _, err := l.Step(ctx, *c.file.State, reply)
 		return s, err
 	})
 }
 
 // readReply reads stdin, unless a person would be left waiting at a terminal.
-func (a *app) readReply(ctx context.Context) (loop.Reply, error) {
-	if f, ok := a.Stdin.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+func readReply(ctx context.Context, stdin io.Reader) (loop.Reply, error) {
+	if f, ok := stdin.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
 		return loop.Reply{}, nil
 	}
 	const most = 64 << 20
@@ -177,7 +188,7 @@ func (a *app) readReply(ctx context.Context) (loop.Reply, error) {
 	read := make(chan error, 1)
 	go func() {
 		var err error
-		data, err = io.ReadAll(io.LimitReader(a.Stdin, most+1))
+		data, err = io.ReadAll(io.LimitReader(stdin, most+1))
 		read <- err
 	}()
 	select {
@@ -199,17 +210,15 @@ func (a *app) readReply(ctx context.Context) (loop.Reply, error) {
 
 // advance makes one move in a task, and saves it before telling the harness.
 // After an error or an interrupt the file is as it was, so the move can be made again.
-func (a *app) advance(
-	ctx context.Context, path string, file taskFile, f *loopFlags, move func(*loop.Loop) (loop.State, error),
-) error {
-	return a.inWorkspace(ctx, func(ws *workspace.Git) error {
+func (c *taskCall) advance(ctx context.Context, f *taskFlags, move func(*loop.Loop) (loop.State, error)) error {
+	return c.app.inWorkspace(ctx, func(ws *workspace.Git) error {
 		lock := harnessLockOf(ws)
-		release, err := lock.acquire(path)
+		release, err := lock.acquire(c.path)
 		if err != nil {
 			return err
 		}
 		defer release()
-		l, closeProgress, err := a.newLoop(ctx, ws, f)
+		l, closeProgress, err := f.newLoop(ctx, c.app, ws)
 		if err != nil {
 			return err
 		}
@@ -218,31 +227,33 @@ func (a *app) advance(
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return err
 		}
-		if file.State = &s; s.Next != nil {
-			file.Project = s.Next.Project
+		if c.file.State = &s; s.Next != nil {
+			c.file.Project = s.Next.Project
 		}
-		data, err := json.Marshal(file)
+		data, err := json.Marshal(c.file)
 		if err != nil {
 			return err
 		}
-		if err := state.WriteFile(path, data); err != nil {
+		if err := state.WriteFile(c.path, data); err != nil {
 			return usagef("--state: %w", err)
 		}
 		if s.Next != nil {
-			lock.hold(path)
-			a.startWorker(ws, file)
+			lock.hold(c.path)
+			startWorker(c.app, ws, c.file)
 		}
-		return a.printStep(&s)
+		return c.print()
 	})
 }
 
-func (a *app) printStep(s *loop.State) error {
+// print tells the harness where the task stands.
+func (c *taskCall) print() error {
+	s := c.file.State
 	step := wire.Step{Version: wire.Version, Done: s.Outcome != nil, Outcome: s.Outcome}
 	if step.Done {
-		a.exit = exitOf(s.Outcome)
+		c.app.exit = exitOf(s.Outcome)
 	} else if s.Next != nil {
 		step.Prompt, step.Feedback = s.Next.Prompt(), s.Next.Feedback
 		step.Attempt, step.Session = s.Next.Attempt, s.Next.Session
 	}
-	return report.JSON(a.Stdout, step)
+	return report.JSON(c.app.Stdout, step)
 }

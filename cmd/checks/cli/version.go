@@ -28,7 +28,7 @@ func (a *app) version() string {
 	return cmp.Or(a.Version, releaseVersion, built, "(devel)")
 }
 
-func (a *app) versionCommand() *cobra.Command {
+func versionCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}
 	format := formatFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -16,7 +17,7 @@ import (
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
-func (a *app) waiveCommand() *cobra.Command {
+func waiveCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "waive [FINGERPRINT...]",
 		Short: "Accept a finding in this working tree, or list those accepted",
@@ -36,7 +37,7 @@ neither in CI nor at a lane's landing.`,
 			case *remove:
 				return removeWaivers(ws, fingerprints)
 			case len(fingerprints) > 0:
-				return a.waive(cmd.Context(), ws, fingerprints)
+				return addWaivers(cmd.Context(), a.Stdout, ws, fingerprints)
 			}
 			for _, fingerprint := range slices.Sorted(maps.Keys(desk.Waivers(ws))) {
 				fmt.Fprintln(a.Stdout, fingerprint)
@@ -47,7 +48,7 @@ neither in CI nor at a lane's landing.`,
 	return cmd
 }
 
-func (a *app) waive(ctx context.Context, ws *workspace.Git, fingerprints []string) error {
+func addWaivers(ctx context.Context, out io.Writer, ws *workspace.Git, fingerprints []string) error {
 	if err := requirePerson(ws); err != nil {
 		return err
 	} else if desk.InCI() {
@@ -64,7 +65,7 @@ func (a *app) waive(ctx context.Context, ws *workspace.Git, fingerprints []strin
 		if err := desk.Waive(ws, fingerprint, string(seen)); err != nil {
 			return err
 		}
-		fmt.Fprintln(a.Stdout, fingerprint, "is", desk.Excuse)
+		fmt.Fprintln(out, fingerprint, "is", desk.Excuse)
 	}
 	return nil
 }
