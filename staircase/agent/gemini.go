@@ -30,9 +30,8 @@ func (g Gemini) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
 	// It reads "@name" as a request to attach that file, and respaces the text
 	// around it. A tool's output must do neither.
 	t.Feedback = strings.ReplaceAll(t.Feedback, "@", `\@`)
-	reader := &geminiReader{message: child.Tail{Max: child.MaxReply}}
 	return dialect[geminiEvent]{
-		name: "gemini", args: args, read: reader.read,
+		name: "gemini", args: args, read: new(geminiReader).read,
 		lost: []string{"error resuming session"},
 	}.run(ctx, Headless(g), t)
 }

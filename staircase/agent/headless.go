@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/proc"
 	"github.com/stairwell/stairwell/staircase/agent/internal/child"
 	"github.com/stairwell/stairwell/staircase/loop"
@@ -86,7 +87,7 @@ func (d dialect[E]) run(ctx context.Context, h Headless, t loop.Turn) (loop.Repl
 	defer cancel(nil)
 
 	script := &transcript{turn: t, say: activity.Say, abort: cancel}
-	stderr, garbled := &child.Tail{Max: child.MaxReply}, &child.Tail{Max: child.MaxReply}
+	stderr, garbled := new(child.Tail), new(child.Tail)
 	lines := &child.Lines{Max: child.MaxEvent, Each: func(line []byte) {
 		var event E
 		if err := json.Unmarshal(line, &event); err == nil || isNewShape(line, err) {
@@ -131,14 +132,13 @@ func (d dialect[E]) verdict(t *transcript, exit int, stderr, garbled *child.Tail
 	case t.failure != "":
 		err = errors.New(child.Quote(t.failure))
 	case exit != 0:
-		err = child.Explain(child.Explain(fmt.Errorf("exit status %d", exit), garbled), stderr)
+		err = child.Explain(fmt.Errorf("exit status %d", exit), garbled, stderr)
 	case !t.ended:
-		err = child.Explain(child.Explain(errors.New("its output has no event that ends the turn"), garbled), stderr)
+		err = child.Explain(errors.New("its output has no event that ends the turn"), garbled, stderr)
 	default:
 		return nil
 	}
-	said := strings.ToLower(err.Error())
-	if t.turn.Session != "" && t.reply.Session == "" && slices.ContainsFunc(d.lost, func(s string) bool { return strings.Contains(said, s) }) {
+	if t.turn.Session != "" && t.reply.Session == "" && text.ContainsAny(strings.ToLower(err.Error()), d.lost...) {
 		return fmt.Errorf("%w: %w", loop.ErrSessionLost, err)
 	}
 	if t.busy || child.Busy(t.failure) {

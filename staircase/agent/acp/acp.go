@@ -61,7 +61,7 @@ func (a *Agent) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
 	if err != nil {
 		return reply, fmt.Errorf("acp: %w", err)
 	}
-	a.keep(p)
+	a.keep(maxIdle, p)
 	return reply, nil
 }
 
@@ -79,19 +79,14 @@ func (a *Agent) take(t loop.Turn) *process {
 	return p
 }
 
-func (a *Agent) keep(p *process) {
-	a.mu.Lock()
-	a.idle = append(a.idle, p)
-	a.mu.Unlock()
-	a.trim(maxIdle)
-}
-
 // Close ends the processes that wait between turns. A later turn starts anew.
-func (a *Agent) Close() { a.trim(0) }
+func (a *Agent) Close() { a.keep(0) }
 
-func (a *Agent) trim(keep int) {
+// keep adds processes to those that wait, and ends the oldest beyond a limit.
+func (a *Agent) keep(limit int, more ...*process) {
 	a.mu.Lock()
-	n := max(len(a.idle)-keep, 0)
+	a.idle = append(a.idle, more...)
+	n := max(len(a.idle)-limit, 0)
 	ending := slices.Clone(a.idle[:n])
 	a.idle = slices.Delete(a.idle, 0, n)
 	a.mu.Unlock()

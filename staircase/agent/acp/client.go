@@ -30,10 +30,6 @@ type toolCall struct {
 	paths []string
 }
 
-func newClient(t loop.Turn) *client {
-	return &client{turn: t, activity: child.NewActivity(t), message: child.Tail{Max: child.MaxReply}, calls: map[sdk.ToolCallId]*toolCall{}}
-}
-
 func (c *client) update(u sdk.SessionUpdate) {
 	switch {
 	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:

@@ -51,7 +51,6 @@ func start(ctx context.Context, a *Agent, t loop.Turn) (*process, error) {
 	}
 	life, kill := context.WithCancel(context.WithoutCancel(ctx))
 	p := &process{dir: t.Dir, kill: kill, done: make(chan struct{}), watchdog: io.Discard}
-	p.stderr.Max, p.garbled.Max = child.MaxReply, child.MaxReply
 	incoming, forward := io.Pipe()
 	lines := &child.Lines{Max: child.MaxEvent, Each: func(line []byte) { p.route(line, forward) }}
 	cmd := child.Command(life, t, a.Env, "sh", "-c", a.Run)
@@ -139,7 +138,7 @@ func (p *process) setListeners(watchdog io.Writer, c *client) {
 
 // turn runs one prompt. After an error the process has ended.
 func (p *process) turn(ctx context.Context, t loop.Turn, watchdog io.Writer) (loop.Reply, error) {
-	c := newClient(t)
+	c := &client{turn: t, activity: child.NewActivity(t), calls: map[sdk.ToolCallId]*toolCall{}}
 	defer c.activity.Close()
 	// Ending the process, rather than only the request, also frees a write to
 	// an agent that has stopped reading.
@@ -168,7 +167,7 @@ func (p *process) turn(ctx context.Context, t loop.Turn, watchdog io.Writer) (lo
 	if errors.Is(err, errHungUp) && !errors.Is(p.status, context.Canceled) {
 		err = p.status
 	}
-	return reply, child.Explain(child.Explain(err, &p.garbled), &p.stderr)
+	return reply, child.Explain(err, &p.garbled, &p.stderr)
 }
 
 // open greets a new process, and starts or reopens the session.

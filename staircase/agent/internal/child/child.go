@@ -62,10 +62,12 @@ func TurnCost(t loop.Turn, total float64) float64 {
 // Quote returns an agent's own account of its trouble, fit to put in an error.
 func Quote(s string) string { return text.Head(text.Plain(s), maxCause) }
 
-// Explain adds the end of a process's output to its error.
-func Explain(err error, output *Tail) error {
-	if cause := text.Tail(output.Bytes(), maxCause); cause != "" {
-		return fmt.Errorf("%w: %s", err, cause)
+// Explain adds the end of each of a process's outputs to its error.
+func Explain(err error, outputs ...*Tail) error {
+	for _, output := range outputs {
+		if cause := text.Tail(output.Bytes(), maxCause); cause != "" {
+			err = fmt.Errorf("%w: %s", err, cause)
+		}
 	}
 	return err
 }

@@ -5,11 +5,8 @@ import (
 	"strings"
 )
 
-// A Tail is a writer that keeps the last Max bytes.
-type Tail struct {
-	Max int
-	buf []byte
-}
+// A Tail is a writer that keeps the last [MaxReply] bytes.
+type Tail struct{ buf []byte }
 
 func (t *Tail) Write(p []byte) (int, error) {
 	t.Add(string(p))
@@ -19,7 +16,7 @@ func (t *Tail) Write(p []byte) (int, error) {
 // Add appends s.
 func (t *Tail) Add(s string) {
 	t.buf = append(t.buf, s...)
-	if len(t.buf) > 2*t.Max { // trimming only at twice the limit keeps the cost linear
+	if len(t.buf) > 2*MaxReply { // trimming only at twice the limit keeps the cost linear
 		t.buf = append(t.buf[:0], t.Bytes()...)
 	}
 }
@@ -32,7 +29,7 @@ func (t *Tail) Take() string {
 }
 
 // Bytes returns what is kept.
-func (t *Tail) Bytes() []byte { return t.buf[max(len(t.buf)-t.Max, 0):] }
+func (t *Tail) Bytes() []byte { return t.buf[max(len(t.buf)-MaxReply, 0):] }
 
 // Lines is a writer that hands each line to Each, which must not keep it.
 // A line is cut after Max bytes.

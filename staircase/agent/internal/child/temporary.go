@@ -12,12 +12,14 @@ var busy = sync.OnceValue(func() *regexp.Regexp {
 		`\b(rate.?limit|too many requests|overloaded|resource.exhausted|high demand|at capacity)`)
 })
 
-// unpaid matches a quota that no short wait brings back, which shares the
+// quotaSpent matches a quota that no short wait brings back, which shares the
 // status of a rate limit.
-var unpaid = sync.OnceValue(func() *regexp.Regexp {
+var quotaSpent = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)insufficient.quota|credit balance|daily quota|usage.limit`)
 })
 
 // Busy reports whether an agent's account of a failed turn tells of a rate
 // limit or an overload. It is for agents that give the cause only as text.
-func Busy(failure string) bool { return busy().MatchString(failure) && !unpaid().MatchString(failure) }
+func Busy(failure string) bool {
+	return busy().MatchString(failure) && !quotaSpent().MatchString(failure)
+}
