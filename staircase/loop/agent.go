@@ -94,8 +94,8 @@ const terms = "The task is done when the repository's checks pass; they run afte
 	"Do not suppress, skip or weaken a check or a test: that can end the task at once, as a failure.\n" +
 	"If you cannot do it otherwise, end your reply with the line `BLOCKED: reason`."
 
-// whereabouts keeps an agent in a project's folder from misreading the paths of findings.
-func whereabouts(project string) string {
+// projectNotice keeps an agent in a project's folder from misreading the paths of findings.
+func projectNotice(project string) string {
 	if project == "" {
 		return ""
 	}

@@ -26,8 +26,8 @@ func (l *Loop) Ahead(ctx context.Context, s State) {
 	panics.Try(func() { rules.Staircase.Ahead(task.With(ctx, t), l.Workspace, l.options(s)) })
 }
 
-// working returns a loop whose step ends a call of Ahead. Done waits for that.
-func (l *Loop) working(ctx context.Context, s State) (_ *Loop, done func()) {
+// startAhead calls Ahead, and returns a loop whose step ends that call. Done waits for it.
+func (l *Loop) startAhead(ctx context.Context, s State) (_ *Loop, done func()) {
 	own := *l
 	ctx, own.dismiss = context.WithCancel(ctx)
 	var wg conc.WaitGroup

@@ -23,27 +23,27 @@ import (
 // should run.
 func (l *Loop) Begin(ctx context.Context, t Task) (State, error) {
 	s := State{Version: Version, memory: memory{ID: rand.Text(), Task: t, Attempts: []Attempt{}}}
-	release, err := l.claim(t)
+	release, err := l.lock(t)
 	if err != nil {
 		return s, err
 	}
 	defer release()
-	l, ctx = l.serving(ctx, s)
-	l.tell(event.Event{Kind: event.TaskStarted})
+	l, ctx = l.withEvents(ctx, s)
+	l.publish(event.Event{Kind: event.TaskStarted})
 	s, err = l.begin(ctx, s)
 	if ctx.Err() != nil {
 		return l.end(ctx, s, stop.Decision{Reason: stop.Cancelled, Detail: context.Cause(ctx).Error()}, s.Start), nil
 	} else if err != nil {
-		l.tell(event.Event{Kind: event.TaskEnded, Status: string(Errored), Began: s.Began})
+		l.publish(event.Event{Kind: event.TaskEnded, Status: string(Errored), Began: s.Began})
 	}
 	return clock(l.Now).settle(s), err
 }
 
 func (l *Loop) begin(ctx context.Context, s State) (_ State, err error) {
-	if s.Task, s.FromCI, err = complete(s.Task, l.Options.Repair); err != nil {
+	if s.Task, s.FromCI, err = completeTask(s.Task, l.Options.Repair); err != nil {
 		return s, err
 	}
-	if s, err = l.open(ctx, s); err != nil {
+	if s, err = l.takeStart(ctx, s); err != nil {
 		return s, err
 	}
 	s.Next = &Turn{Dir: l.Workspace.Dir(), Kind: cmp.Or(s.Task.Kind, TurnStart), Attempt: 1, Task: s.Task.Text, Feedback: s.Task.Context}
@@ -60,7 +60,7 @@ func (l *Loop) begin(ctx context.Context, s State) (_ State, err error) {
 	}
 	s.Ref, s.Base, s.Rules = pinned.Ref, pinned.Base, pinned.Source
 	project := pinned.Staircase.Project
-	s.Next.Dir, s.Next.Project, s.Next.Terms = filepath.Join(s.Next.Dir, project), project, whereabouts(project)+terms
+	s.Next.Dir, s.Next.Project, s.Next.Terms = filepath.Join(s.Next.Dir, project), project, projectNotice(project)+terms
 	if err := pinned.Staircase.Validate(l.options(s)); err != nil {
 		return s, err
 	}
@@ -85,9 +85,9 @@ func (l *Loop) begin(ctx context.Context, s State) (_ State, err error) {
 	return l.rungZero(ctx, s, pinned.Staircase)
 }
 
-// complete gives a task its default text, and takes the findings out of its
+// completeTask gives a task its default text, and takes the findings out of its
 // report from CI.
-func complete(t Task, repair staircase.Repair) (Task, []diag.Diagnostic, error) {
+func completeTask(t Task, repair staircase.Repair) (Task, []diag.Diagnostic, error) {
 	t.Repair = cmp.Or(t.Repair, repair)
 	var fromCI []diag.Diagnostic
 	if t.Feedback != nil {

@@ -46,7 +46,7 @@ func (l *Loop) treeAndRules(ctx context.Context, s State) (State, Rules, stairca
 	if err != nil {
 		return s, Rules{}, "", err
 	}
-	s = l.follow(ctx, s, tree)
+	s = l.followUpstream(ctx, s, tree)
 	rules, err := l.rules(s)
 	return s, rules, tree, err
 }

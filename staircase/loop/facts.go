@@ -14,9 +14,9 @@ import (
 	"github.com/stairwell/stairwell/verifier"
 )
 
-// gather tells the stop rules what a climb found. Own holds the findings that
+// stopFacts tells the stop rules what a climb found. Own holds the findings that
 // are the agent's to fix.
-func gather(report *staircase.Report, own []diag.Diagnostic, stairs *staircase.Staircase) stop.Attempt {
+func stopFacts(report *staircase.Report, own []diag.Diagnostic, stairs *staircase.Staircase) stop.Attempt {
 	facts := stop.Attempt{
 		Passed:     report.Verdict == staircase.Passed || report.Verdict == staircase.Review,
 		Unverified: strings.Join(report.Troubles(), "\n"),

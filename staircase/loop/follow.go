@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/stairwell/stairwell/diag/text"
@@ -31,25 +32,23 @@ func (s State) current() revisions {
 	return s.revisions
 }
 
-// open takes the start, and notes where in history it stands.
-func (l *Loop) open(ctx context.Context, s State) (_ State, err error) {
+// takeStart takes the start, and notes where in history it stands.
+func (l *Loop) takeStart(ctx context.Context, s State) (_ State, err error) {
 	s.Began = time.Now().Round(0).UTC()
-	marked := make(chan string, 1)
-	go func() {
-		var mark string
-		if repo := vcs.Of(l.Workspace); repo != nil {
-			mark, _ = repo.Mark(ctx) // without one, every commit counts as the task's
-		}
-		marked <- mark
-	}()
+	var mark string
+	var wg sync.WaitGroup
+	if repo := vcs.Of(l.Workspace); repo != nil {
+		wg.Go(func() { mark, _ = repo.Mark(ctx) }) // without one, every commit counts as the task's
+	}
 	s.Start, err = l.Workspace.Snapshot(ctx)
-	s.Mark = <-marked
+	wg.Wait()
+	s.Mark = mark
 	return s, err
 }
 
-// follow keeps other people's commits, which the agent may have pulled, merged
+// followUpstream keeps other people's commits, which the agent may have pulled, merged
 // or switched to, from counting as its change.
-func (l *Loop) follow(ctx context.Context, s State, tree staircase.Snapshot) State {
+func (l *Loop) followUpstream(ctx context.Context, s State, tree staircase.Snapshot) State {
 	s.Moved = nil
 	repo := vcs.Of(l.Workspace)
 	if repo == nil || tree == s.Start || tree == s.Idle && len(s.Attempts) == 0 {

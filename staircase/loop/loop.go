@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/stairwell/stairwell/internal/state"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/event"
 	"github.com/stairwell/stairwell/staircase/stop"
@@ -49,19 +51,56 @@ type Loop struct {
 	dismiss func() // ends the work ahead
 }
 
+// ErrBusy is wrapped by the error for a working tree in which another loop is at
+// work. Each would take the other's edits for its own agent's.
+var ErrBusy = errors.New("another loop is at work in this working tree")
+
+// lock takes the working tree until release is called or the process ends.
+func (l *Loop) lock(t Task) (release func(), err error) {
+	_, own := l.Workspace.StateDirs()
+	if own == "" || t.Interactive || l.driving {
+		return func() {}, nil
+	}
+	if release, err = state.TryLock(filepath.Join(own, "loop.lock")); release == nil && err == nil {
+		err = fmt.Errorf("%w, %s; wait for it, or give this task a worktree of its own", ErrBusy, l.Workspace.Dir())
+	}
+	return release, err
+}
+
+// withEvents returns a loop and a context whose events belong to a task.
+func (l *Loop) withEvents(ctx context.Context, s State) (*Loop, context.Context) {
+	ctx = event.Within(ctx, event.Event{Task: s.ID})
+	own := *l
+	own.stream = func(e event.Event) { event.Emit(ctx, e) }
+	return &own, ctx
+}
+
+// emit tells Progress of a step, and the context's listeners too.
 func (l *Loop) emit(kind EventKind, attempt int, detail string) {
 	if l.Progress != nil {
 		l.Progress(Event{Kind: kind, Attempt: attempt, Detail: detail})
 	}
 	if kind == RungZero || kind == Activity || kind == Notice { // the others go with their measures
-		l.tell(event.Event{Kind: event.Kind(kind), Attempt: attempt, Detail: detail})
+		l.publish(event.Event{Kind: event.Kind(kind), Attempt: attempt, Detail: detail})
 	}
 }
 
-func (l *Loop) tell(e event.Event) {
+// publish reaches only the context's listeners.
+func (l *Loop) publish(e event.Event) {
 	if l.stream != nil {
 		l.stream(e)
 	}
+}
+
+const noCost = "the agent reports no cost, so only attempts and time limit this task"
+
+// note tells the person something now, and again in the outcome.
+func (l *Loop) note(s State, note string) State {
+	if !slices.Contains(s.Notes, note) {
+		s.Notes = append(slices.Clip(s.Notes), note)
+		l.emit(Notice, 0, note)
+	}
+	return s
 }
 
 // rules loads a task's rules and adapts them to it.
@@ -123,7 +162,7 @@ func (l *Loop) mask(s State, text string) string {
 // cancelled context, are outcomes. The error is for a task that cannot start or
 // be judged: bad rules, or a workspace that cannot be read or is in use.
 func (l *Loop) Run(ctx context.Context, t Task, a Agent) (Outcome, error) {
-	release, err := l.claim(t)
+	release, err := l.lock(t)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -131,7 +170,7 @@ func (l *Loop) Run(ctx context.Context, t Task, a Agent) (Outcome, error) {
 	own := *l
 	own.driving = true
 	s, err := own.Begin(ctx, t)
-	l, ctx = own.serving(ctx, s)
+	l, ctx = own.withEvents(ctx, s)
 	if reporter, ok := a.(CostReporter); ok && err == nil && s.Outcome == nil && !reporter.ReportsCost() {
 		s = l.note(s, noCost)
 	}
@@ -142,7 +181,7 @@ func (l *Loop) Run(ctx context.Context, t Task, a Agent) (Outcome, error) {
 		}
 		var reply Reply
 		var turnErr error
-		l, done := l.working(ctx, s)
+		l, done := l.startAhead(ctx, s)
 		s, reply, turnErr = driver{l, a}.turn(ctx, s, rules)
 		if turnErr != nil {
 			s, _, err = l.Abandon(ctx, s, reply, turnErr)
@@ -163,8 +202,8 @@ func (l *Loop) Abandon(ctx context.Context, s State, r Reply, cause error) (Stat
 	if err := s.ready(); err != nil {
 		return s, Result{}, err
 	}
-	l, ctx = l.serving(ctx, s)
-	return l.abandon(ctx, l.receive(s, r, cause), cause)
+	l, ctx = l.withEvents(ctx, s)
+	return l.abandon(ctx, l.recordTurn(s, r, cause), cause)
 }
 
 func (l *Loop) abandon(ctx context.Context, s State, cause error) (State, Result, error) {

@@ -136,7 +136,7 @@ func (l *Loop) end(ctx context.Context, s State, d stop.Decision, tree staircase
 			}
 		}
 	}
-	l.tell(event.Event{
+	l.publish(event.Event{
 		Kind: event.TaskEnded, Attempt: len(o.Attempts), Status: string(o.Outcome), Reason: string(o.Reason),
 		Detail: o.Detail, Seconds: o.Seconds, Began: s.Began, CostUSD: o.CostUSD, Tokens: o.Tokens,
 	})

@@ -2,11 +2,14 @@ package loop
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/staircase/event"
 )
 
@@ -47,6 +50,18 @@ func ReadReply(data []byte) (Reply, error) {
 		return r, nil
 	}
 	return Reply{}, fmt.Errorf("a reply is a JSON object with any of text, session, cost_usd, tokens and seconds: %w", err)
+}
+
+// GaveUp says why the agent gave the task up, or returns "" if it did not. It
+// reads the reply's last line, which agents often set in bold or as code.
+func (r Reply) GaveUp() string {
+	reply := strings.TrimSpace(r.Text)
+	line := strings.Trim(reply[strings.LastIndexByte(reply, '\n')+1:], " \t*`")
+	why, ok := strings.CutPrefix(line, "BLOCKED:")
+	if !ok {
+		return ""
+	}
+	return "the agent gave up: " + cmp.Or(text.Head(text.Line(strings.TrimLeft(why, "*`")), 1000), "it gave no reason")
 }
 
 // duration is Seconds, bounded so that no sum of turns overflows.

@@ -1,14 +1,9 @@
 package loop
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
-
-	"github.com/stairwell/stairwell/internal/state"
-	"github.com/stairwell/stairwell/staircase/event"
 )
 
 // Resume readies a stored state for its next turn in this loop's workspace. That
@@ -63,28 +58,4 @@ func (c clock) settle(s State) State {
 		s.Spent, s.settled = c.elapsed(s), c.now()
 	}
 	return s
-}
-
-// ErrBusy is wrapped by the error for a working tree in which another loop is at
-// work. Each would take the other's edits for its own agent's.
-var ErrBusy = errors.New("another loop is at work in this working tree")
-
-// claim takes the working tree until release is called or the process ends.
-func (l *Loop) claim(t Task) (release func(), err error) {
-	_, own := l.Workspace.StateDirs()
-	if own == "" || t.Interactive || l.driving {
-		return func() {}, nil
-	}
-	if release, err = state.TryLock(filepath.Join(own, "loop.lock")); release == nil && err == nil {
-		err = fmt.Errorf("%w, %s; wait for it, or give this task a worktree of its own", ErrBusy, l.Workspace.Dir())
-	}
-	return release, err
-}
-
-// serving returns a loop and a context whose events belong to a task.
-func (l *Loop) serving(ctx context.Context, s State) (*Loop, context.Context) {
-	ctx = event.Within(ctx, event.Event{Task: s.ID})
-	own := *l
-	own.stream = func(e event.Event) { event.Emit(ctx, e) }
-	return &own, ctx
 }

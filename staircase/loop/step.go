@@ -29,15 +29,15 @@ func (l *Loop) Step(ctx context.Context, s State, r Reply) (State, Result, error
 	if err := s.ready(); err != nil {
 		return s, Result{}, err
 	}
-	release, err := l.claim(s.Task)
+	release, err := l.lock(s.Task)
 	if err != nil {
 		return s, Result{}, err
 	}
 	defer release()
-	l, ctx = l.serving(ctx, s)
+	l, ctx = l.withEvents(ctx, s)
 	j := l.endTurn()
 	defer j.dismiss()
-	charged, err := l.Resume(l.receive(s, r, nil))
+	charged, err := l.Resume(l.recordTurn(s, r, nil))
 	if err != nil {
 		return s, Result{}, err
 	}
@@ -60,10 +60,10 @@ func (s State) ready() error {
 	return versioned.Check("loop state", s.Version, Version)
 }
 
-// receive books a turn that has ended.
-func (l *Loop) receive(s State, r Reply, failure error) State {
+// recordTurn books a turn that has ended.
+func (l *Loop) recordTurn(s State, r Reply, failure error) State {
 	if !l.driving {
-		l.tell(r.ended(s.Next.Attempt, failure))
+		l.publish(r.ended(s.Next.Attempt, failure))
 	}
 	if s.settled.IsZero() && r.Seconds > 0 && !s.Task.Interactive {
 		s.loaded = time.Time{} // or a turn that was taken since the loading would count twice
@@ -91,7 +91,7 @@ func (l *Loop) step(ctx context.Context, j judge, s State, r Reply) (State, *sta
 	if err != nil {
 		return s, nil, err
 	}
-	s = l.follow(ctx, s, tree)
+	s = l.followUpstream(ctx, s, tree)
 	if unchanged := l.edits().unchanged(ctx, s, tree); unchanged != "" {
 		facts := stop.Attempt{Unchanged: unchanged, Blocked: l.mask(s, r.GaveUp())}
 		decision := stop.Policy{}.Evaluate([]stop.Attempt{facts})
@@ -118,7 +118,7 @@ func (l *Loop) step(ctx context.Context, j judge, s State, r Reply) (State, *sta
 	}
 
 	own := report.Own()
-	facts := gather(&report, own, j.rules.Staircase)
+	facts := stopFacts(&report, own, j.rules.Staircase)
 	facts.Unseen = unplacedContents(own, report.Tree, l.Workspace.Tree(report.Tree))
 	if !facts.Passed || !s.passedBefore() {
 		facts.Blocked = cmp.Or(l.mask(s, r.GaveUp()), facts.Blocked)
@@ -140,7 +140,7 @@ func (l *Loop) step(ctx context.Context, j judge, s State, r Reply) (State, *sta
 	s.Failed = s.failedSoFar()
 	s.Attempts, s.Last = append(slices.Clip(s.Attempts), attempt), newLastClimb(&report, report.Diagnostics)
 	l.emit(AttemptEnded, attempt.Number, attempt.String())
-	l.tell(event.Event{
+	l.publish(event.Event{
 		Kind: event.AttemptEnded, Attempt: attempt.Number, Rung: attempt.Rung,
 		Status: string(attempt.Verdict), Count: attempt.Count, Detail: attempt.String(),
 	})
@@ -157,22 +157,10 @@ func (l *Loop) step(ctx context.Context, j judge, s State, r Reply) (State, *sta
 	s.Next = &Turn{
 		Dir: filepath.Join(l.Workspace.Dir(), project), Project: project,
 		Kind: TurnRepair, Attempt: attempt.Number + 1, Task: s.Task.Text,
-		Feedback: l.render(payload, strings.TrimSpace(opening+"\n"+whereabouts(project)+task.FixNotice(s.Fixed))),
+		Feedback: l.render(payload, strings.TrimSpace(opening+"\n"+projectNotice(project)+task.FixNotice(s.Fixed))),
 		Session:  s.Session, SessionCostUSD: s.SessionCostUSD, SessionTokens: s.SessionTokens,
 	}
 	return s, &report, nil
-}
-
-// GaveUp says why the agent gave the task up, or returns "" if it did not. It
-// reads the reply's last line, which agents often set in bold or as code.
-func (r Reply) GaveUp() string {
-	reply := strings.TrimSpace(r.Text)
-	line := strings.Trim(reply[strings.LastIndexByte(reply, '\n')+1:], " \t*`")
-	why, ok := strings.CutPrefix(line, "BLOCKED:")
-	if !ok {
-		return ""
-	}
-	return "the agent gave up: " + cmp.Or(text.Head(text.Line(strings.TrimLeft(why, "*`")), 1000), "it gave no reason")
 }
 
 // String says how the attempt ended, in a few words.

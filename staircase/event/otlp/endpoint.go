@@ -127,7 +127,7 @@ func (e *endpoint) post(ctx context.Context, request message) (busy bool, err er
 	switch e.protocol {
 	case "http/json":
 		contentType = "application/json"
-		if body, err = json.Marshal(plain(request)); err != nil {
+		if body, err = json.Marshal(jsonValue(request)); err != nil {
 			return false, err
 		}
 	case "grpc": // one frame: not compressed, and its length

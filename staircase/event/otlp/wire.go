@@ -99,8 +99,8 @@ func appendField(b []byte, number int, value any) []byte {
 	return sized(packed)
 }
 
-// plain returns a value as encoding/json should write it.
-func plain(value any) any {
+// jsonValue returns a value as encoding/json should write it.
+func jsonValue(value any) any {
 	switch v := value.(type) {
 	case id:
 		return hex.EncodeToString(v)
@@ -111,13 +111,13 @@ func plain(value any) any {
 	case message:
 		object := map[string]any{}
 		for _, f := range v {
-			object[f.name] = plain(f.value)
+			object[f.name] = jsonValue(f.value)
 		}
 		return object
 	case []message:
 		list := make([]any, len(v))
 		for i, item := range v {
-			list[i] = plain(item)
+			list[i] = jsonValue(item)
 		}
 		return list
 	}

@@ -56,8 +56,8 @@ func (e *event) leavesAgentAtWork() bool {
 	return slices.ContainsFunc(e.Background, func(t backgroundTask) bool { return t.Type != "shell" && t.Type != "monitor" })
 }
 
-// isNews reports a prompt that Claude Code wrote itself, about work in the background.
-func (e *event) isNews() bool {
+// isNotification reports a prompt that Claude Code wrote itself, about work in the background.
+func (e *event) isNotification() bool {
 	return strings.HasPrefix(e.Prompt, "<task-notification>") || strings.HasPrefix(e.Prompt, "<agent-message ")
 }
 

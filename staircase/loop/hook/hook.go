@@ -102,7 +102,7 @@ func (h Handler) handle(ctx context.Context, input io.Reader) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	defer release(l)
+	defer closeWorkspace(l)
 	s, err := session.Open(ctx, l.Workspace, string(h.Host), e.Session)
 	if err != nil {
 		return Answer{}, err
@@ -113,7 +113,7 @@ func (h Handler) handle(ctx context.Context, input io.Reader) (Answer, error) {
 	if e.Name == h.Host.dialect().reply {
 		return Answer{}, c.replied()
 	}
-	leftBehind, err := h.follow(ctx, c)
+	leftBehind, err := h.followWorktree(ctx, c)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -159,7 +159,7 @@ func (h Handler) locate(ctx context.Context, e *event) (*loop.Loop, error) {
 		return l, err
 	}
 	if err == nil {
-		release(l)
+		closeWorkspace(l)
 	}
 	return project, nil
 }
@@ -172,7 +172,7 @@ func hasRules(ctx context.Context, l *loop.Loop) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func release(l *loop.Loop) {
+func closeWorkspace(l *loop.Loop) {
 	if closer, ok := l.Workspace.(io.Closer); ok {
 		_ = closer.Close() // the answer stands either way
 	}

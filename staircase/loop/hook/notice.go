@@ -18,7 +18,7 @@ import (
 // nothing to add, gets no notice.
 func notice(o *loop.Outcome, standing []diag.Diagnostic) string {
 	standing = blame.Without(standing, concerns(o.Diagnostics))
-	reminder := remind(owed(standing))
+	reminder := remind(unresolved(standing))
 	var own, review, older []diag.Diagnostic
 	for _, d := range o.Diagnostics {
 		switch {

@@ -16,8 +16,8 @@ import (
 	"github.com/stairwell/stairwell/staircase/loop/internal/session"
 )
 
-// longestDebt is how long a start is handed on. Git keeps a snapshot for two weeks.
-const longestDebt = 13 * 24 * time.Hour
+// maxStartAge is how long a start is handed on. Git keeps a snapshot for two weeks.
+const maxStartAge = 13 * 24 * time.Hour
 
 // A chat is one session in one working tree, for the length of one event.
 type chat struct {
@@ -49,10 +49,10 @@ func (c *chat) prompted(ctx context.Context) (Answer, error) {
 	switch {
 	case c.lost != nil || !c.Open && c.Left == "":
 		c.Record = session.Record{Task: fresh}
-	case c.Open || c.Background || c.event.isNews():
-		c.carryOn(fresh, !c.event.isNews())
+	case c.Open || c.Background || c.event.isNotification():
+		c.continueTask(fresh, !c.event.isNotification())
 	default:
-		if err := c.handOver(ctx, fresh); err != nil {
+		if err := c.nextTask(ctx, fresh); err != nil {
 			c.Record = session.Record{Task: fresh}
 			answer.Notice = fmt.Sprintf(`checks: what earlier turns left unfixed is forgotten, since %v. `+
 				`"checks run --guard" judges the branch.`, err)
@@ -77,9 +77,9 @@ func (c *chat) begin(ctx context.Context) (loop.State, error) {
 	return task, err
 }
 
-// carryOn keeps the start, since an agent may have been at work all along. No
+// continueTask keeps the start, since an agent may have been at work all along. No
 // hook runs when a turn is interrupted, so the person may have been too.
-func (c *chat) carryOn(fresh loop.State, refill bool) {
+func (c *chat) continueTask(fresh loop.State, refill bool) {
 	last := c.Task
 	if fresh.Start != last.Start && fresh.Start != last.Idle {
 		c.doubt(fresh, nil)
@@ -91,15 +91,15 @@ func (c *chat) carryOn(fresh loop.State, refill bool) {
 	}
 }
 
-// handOver begins the task that follows an ended turn. What has changed since is the person's.
-func (c *chat) handOver(ctx context.Context, fresh loop.State) error {
+// nextTask begins the task that follows an ended turn. What has changed since is the person's.
+func (c *chat) nextTask(ctx context.Context, fresh loop.State) error {
 	last, start, now := c.Task, c.From, fresh.Start
-	accepted := len(owed(last.Standing)) > 0 && len(owed(c.withWaivers(last.Standing))) == 0
+	accepted := len(unresolved(last.Standing)) > 0 && len(unresolved(c.withWaivers(last.Standing))) == 0
 	if start == c.Left || start == now || accepted && c.Clear {
 		c.Record = session.Record{Task: fresh}
 		return nil
 	}
-	if time.Since(last.Began) > longestDebt {
+	if time.Since(last.Began) > maxStartAge {
 		return errors.New("it is nearly two weeks old")
 	}
 	if now != c.Left {

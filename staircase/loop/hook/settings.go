@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -180,13 +181,9 @@ func (s *settings) remove(n node, i int) {
 
 // equals reports whether n holds the same data as value, however it is laid out.
 func (n node) equals(value any) bool {
-	canonical := func(data []byte) string {
-		var v any
-		_ = json.Unmarshal(data, &v) // both sides are valid JSON
-		return fmt.Sprintf("%#v", v)
-	}
 	have := n.Clone()
 	have.Standardize()
 	want, _ := json.Marshal(value)
-	return canonical(have.Pack()) == canonical(want)
+	var a, b any
+	return json.Unmarshal(have.Pack(), &a) == nil && json.Unmarshal(want, &b) == nil && reflect.DeepEqual(a, b)
 }

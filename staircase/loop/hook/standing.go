@@ -41,8 +41,8 @@ func withReported(standing, findings []diag.Diagnostic) []diag.Diagnostic {
 	return slices.Concat(standing, blame.Without(concerns(findings), blame.Without(standing, recalled)))
 }
 
-// owed leaves out the standing findings that are the person's own, or waived.
-func owed(standing []diag.Diagnostic) []diag.Diagnostic {
+// unresolved leaves out the standing findings that are the person's own, or waived.
+func unresolved(standing []diag.Diagnostic) []diag.Diagnostic {
 	return slices.DeleteFunc(slices.Clone(standing), func(d diag.Diagnostic) bool {
 		return d.Owner == diag.ByBase || d.Excused != ""
 	})
@@ -55,18 +55,16 @@ func (c *chat) withWaivers(standing []diag.Diagnostic) []diag.Diagnostic {
 	}
 	waivers, standing := desk.Waivers(c.loop.Workspace), slices.Clone(standing)
 	for i := range standing {
-		d := &standing[i]
-		if _, waived := waivers[d.Fingerprint]; waived {
-			d.Excused = desk.Excuse
-		} else {
-			d.Excused = ""
+		standing[i].Excused = ""
+		if _, waived := waivers[standing[i].Fingerprint]; waived {
+			standing[i].Excused = desk.Excuse
 		}
 	}
 	return standing
 }
 
-// judged names the checks that told all that they had to tell.
-func judged(report *staircase.Report) []string {
+// completeChecks names the checks that told all that they had to tell.
+func completeChecks(report *staircase.Report) []string {
 	ids := []string{verifier.GuardCheck}
 	for _, rung := range report.Rungs {
 		for _, check := range rung.Checks {
@@ -84,7 +82,7 @@ func ran(check *staircase.CheckReport) bool {
 
 // stillStanding drops the findings that a climb shows to be gone.
 func stillStanding(standing []diag.Diagnostic, report *staircase.Report) []diag.Diagnostic {
-	seen, whole := map[string]int{}, judged(report)
+	seen, whole := map[string]int{}, completeChecks(report)
 	for _, d := range report.Diagnostics {
 		if d.Evidence == blame.Reported {
 			seen[d.Fingerprint]++

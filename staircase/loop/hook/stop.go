@@ -41,7 +41,7 @@ func (c *chat) stopped(ctx context.Context) (Answer, error) {
 		return Answer{}, err
 	}
 	if result.Report != nil {
-		c.Judged, c.Task.Standing = judged(result.Report), stillStanding(c.Task.Standing, result.Report)
+		c.Judged, c.Task.Standing = completeChecks(result.Report), stillStanding(c.Task.Standing, result.Report)
 	}
 	if result.Outcome != nil {
 		return c.ended(ctx, next), nil
@@ -130,7 +130,7 @@ func (c *chat) ended(ctx context.Context, end loop.State) Answer {
 	if passed {
 		c.Doubts = nil
 	}
-	if passed && len(owed(c.Task.Standing)) == 0 {
+	if passed && len(unresolved(c.Task.Standing)) == 0 {
 		start = o.Tree
 	}
 	c.Clear, c.Unjudged, c.Task.Idle = passed || o.Reason == stop.Unverified, false, o.Tree

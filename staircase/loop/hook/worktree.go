@@ -13,9 +13,9 @@ import (
 	"github.com/stairwell/stairwell/staircase/loop/internal/session"
 )
 
-// follow brings a turn along if it began in another working tree of the
+// followWorktree brings a turn along if it began in another working tree of the
 // repository. The notice is about edits that it left behind.
-func (h Handler) follow(ctx context.Context, c *chat) (notice string, err error) {
+func (h Handler) followWorktree(ctx context.Context, c *chat) (notice string, err error) {
 	dir := c.file.Arrive(c.loop.Workspace)
 	if dir == "" {
 		return "", nil
@@ -26,13 +26,13 @@ func (h Handler) follow(ctx context.Context, c *chat) (notice string, err error)
 		if err != nil {
 			return "", err
 		}
-		c.carryOn(fresh, true)
+		c.continueTask(fresh, true)
 	}
 	l, err := h.Open(ctx, dir)
 	if err != nil {
 		return "", nil // that working tree is gone
 	}
-	defer release(l)
+	defer closeWorkspace(l)
 	if l.Workspace.Dir() != dir {
 		return "", nil // likewise, and it lay within another
 	}

@@ -10,7 +10,44 @@ import (
 	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/git"
 	"github.com/stairwell/stairwell/staircase"
+	"github.com/stairwell/stairwell/staircase/stop"
 )
+
+// noteOverwritten says what a climb's checks overwrote: if the task goes on,
+// the climb's own findings are never shown.
+func (l *Loop) noteOverwritten(ctx context.Context, s State, report *staircase.Report) State {
+	var paths []string
+	for _, d := range report.Diagnostics {
+		if isRewrite(d) && hash(report.Change.After, d.File) != "" {
+			paths = append(paths, d.File)
+		}
+	}
+	if paths == nil {
+		return s
+	}
+	return l.note(s, "a check overwrote "+lostWork{l.Workspace}.restoreAdvice(ctx, paths, report.Tree))
+}
+
+// noteHistory tells of two things that an agent can do with git and that no
+// check shows: throwing away work that the start had, and moving the base.
+func (l *Loop) noteHistory(ctx context.Context, s State, reason stop.Reason, tree staircase.Snapshot) State {
+	if s.Task.Interactive || s.Base == "" || tree == "" || tree == s.Start {
+		return s
+	}
+	lost := lostWork{l.Workspace}
+	if undone := lost.undone(ctx, s, tree); len(undone) > 0 {
+		if err := l.Workspace.Keep(ctx, s.Start); err != nil {
+			s = l.note(s, "the start tree is not protected from git gc: "+err.Error())
+		}
+		s = l.note(s, "the task undid earlier work in "+lost.restoreAdvice(ctx, undone, s.Start))
+	}
+	if reason != stop.Accepted {
+		if base, err := l.Workspace.Base(ctx, s.Ref); err == nil && base != s.current().Base {
+			s = l.note(s, "the merge base has moved to commits that count as this task's; a new task would take them as given")
+		}
+	}
+	return s
+}
 
 // lostWork finds earlier work that a task has thrown away, and says how to get it back.
 type lostWork struct{ ws staircase.Workspace }
@@ -43,7 +80,7 @@ func (w lostWork) reverted(ctx context.Context, base, start, tree staircase.Snap
 			return false
 		}
 		old, work, now := linesOf(had.Before, path), linesOf(had.After, path), linesOf(has.After, path)
-		return slices.Equal(old, work) || keepsAny(old, work, now) || meet(diff.Slices(old, work), diff.Slices(old, now))
+		return slices.Equal(old, work) || keepsAny(old, work, now) || overlap(diff.Slices(old, work), diff.Slices(old, now))
 	})
 }
 
@@ -79,8 +116,8 @@ func keepsAny(old, work, now []string) bool {
 	return slices.ContainsFunc(now, func(line string) bool { return added[line] })
 }
 
-// meet reports whether two edits of one file touch the same or adjacent lines.
-func meet(a, b []diff.Hunk) bool {
+// overlap reports whether two edits of one file touch the same or adjacent lines.
+func overlap(a, b []diff.Hunk) bool {
 	for len(a) > 0 && len(b) > 0 {
 		switch {
 		case a[0].OldLine+a[0].OldCount < b[0].OldLine:
