@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stairwell/stairwell/staircase/doctor"
-	"github.com/stairwell/stairwell/staircase/report"
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
@@ -37,7 +36,7 @@ error, and 0 if it finds warnings at most.`,
 				a.exit = exitFailed
 			}
 			if format.value == "json" {
-				return report.JSON(a.Stdout, result)
+				return a.printJSON(result)
 			}
 			_, err = fmt.Fprint(a.Stdout, result)
 			return err

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/staircase"
-	"github.com/stairwell/stairwell/staircase/report"
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
@@ -30,7 +29,7 @@ func fixCommand(a *app) *cobra.Command {
 				a.exit = exitFailed
 			}
 			if format.value == "json" {
-				return report.JSON(a.Stdout, fixed)
+				return a.printJSON(fixed)
 			}
 			for _, failure := range fixed.Failures {
 				fmt.Fprintln(a.Stdout, text.Inert("could not fix "+failure))

@@ -16,7 +16,6 @@ import (
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/loop"
 	"github.com/stairwell/stairwell/staircase/loop/hook"
-	"github.com/stairwell/stairwell/staircase/report"
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
@@ -148,7 +147,7 @@ func hookEditCommand(
 				fmt.Fprintln(a.Stderr, "The hook can verify nothing yet:", text.Inert(err.Error()))
 			}
 			if format.value == "json" {
-				return report.JSON(a.Stdout, edit)
+				return a.printJSON(edit)
 			}
 			_, err = fmt.Fprintln(a.Stdout, describeEdit(verb, host, edit))
 			return err

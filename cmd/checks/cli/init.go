@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stairwell/stairwell/diag/text"
-	"github.com/stairwell/stairwell/staircase/report"
 	"github.com/stairwell/stairwell/staircase/scaffold"
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
@@ -73,7 +72,7 @@ func runInit(ctx context.Context, a *app, ws *workspace.Git, o scaffold.Options,
 		return err
 	}
 	if format == "json" {
-		return cmp.Or(err, report.JSON(a.Stdout, result))
+		return cmp.Or(err, a.printJSON(result))
 	}
 	var b strings.Builder
 	for _, file := range result.Written {

@@ -99,7 +99,7 @@ func runLoop(ctx context.Context, a *app, ws *workspace.Git, f *taskFlags, agent
 	}
 	a.exit = exitOf(&outcome)
 	if format == "json" {
-		return report.JSON(a.Stdout, outcome)
+		return a.printJSON(outcome)
 	}
 	return report.Outcome(a.Stdout, &outcome, styleOf(a.Stdout))
 }

@@ -88,7 +88,7 @@ func runMeasure(
 	case err != nil:
 		return err
 	}
-	render := func(w io.Writer, format string) error {
+	return out.write(a, func(w io.Writer, format string, _ report.Style) error {
 		switch format {
 		case "json":
 			return report.JSON(w, &result)
@@ -96,8 +96,7 @@ func runMeasure(
 			return result.WriteHTML(w)
 		}
 		return result.WriteText(w)
-	}
-	return errors.Join(render(a.Stdout, out.format.value), out.writeFiles(render))
+	})
 }
 
 func measureProgress(e measure.Event) string {
@@ -163,7 +162,7 @@ func runSeed(ctx context.Context, a *app, ws *workspace.Git, o seed.Options, dir
 		for _, f := range faults {
 			names = append(names, f.Name)
 		}
-		return report.JSON(a.Stdout, map[string]any{"version": 1, "dir": filepath.ToSlash(dir), "faults": names, "added": added})
+		return a.printJSON(map[string]any{"version": 1, "dir": filepath.ToSlash(dir), "faults": names, "added": added})
 	}
 	_, err = fmt.Fprintf(a.Stdout, "%s in %s, %d of them new. Next: checks measure --corpus %[2]s\n",
 		text.Count(len(faults), "fault"), text.Plain(text.ShellQuote(dir)), added)

@@ -53,22 +53,30 @@ func (o *outputs) check(a *app) error {
 	return nil
 }
 
-// writeFiles writes each file of --output in its format.
-func (o *outputs) writeFiles(render func(w io.Writer, format string) error) (err error) {
+// printJSON prints a command's result.
+func (a *app) printJSON(result any) error {
+	a.printed = true
+	return report.JSON(a.Stdout, result)
+}
+
+// write prints a result, and writes it to each file of --output in that file's format.
+func (o *outputs) write(a *app, render func(w io.Writer, format string, style report.Style) error) error {
+	a.printed = true
+	err := render(a.Stdout, o.format.value, styleOf(a.Stdout))
 	for _, out := range o.checked {
-		err = errors.Join(err, writeFile(out.path, os.O_TRUNC, func(w io.Writer) error { return render(w, out.format) }))
+		plain := func(w io.Writer) error { return render(w, out.format, report.Style{}) }
+		err = errors.Join(err, writeFile(out.path, os.O_TRUNC, plain))
 	}
 	return err
 }
 
-func (o *outputs) write(a *app, r *staircase.Report) error {
-	a.printed = true
-	plain := func(w io.Writer, format string) error { return render(w, format, r, report.Style{}) }
-	errs := []error{render(a.Stdout, o.format.value, r, styleOf(a.Stdout)), o.writeFiles(plain)}
+// writeReport is write for a climb, which on GitHub also has a summary.
+func (o *outputs) writeReport(a *app, r *staircase.Report) error {
+	err := o.write(a, func(w io.Writer, format string, style report.Style) error { return render(w, format, r, style) })
 	if summary := os.Getenv("GITHUB_STEP_SUMMARY"); summary != "" && o.format.value == "github" {
-		errs = append(errs, writeFile(summary, os.O_APPEND, func(w io.Writer) error { return report.StepSummary(w, r) }))
+		err = errors.Join(err, writeFile(summary, os.O_APPEND, func(w io.Writer) error { return report.StepSummary(w, r) }))
 	}
-	return errors.Join(errs...)
+	return err
 }
 
 func render(w io.Writer, format string, r *staircase.Report, style report.Style) error {

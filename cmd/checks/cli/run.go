@@ -78,7 +78,7 @@ func runClimb(
 		staircase.Passed: exitOK, staircase.Failed: exitFailed,
 		staircase.Unverified: exitUnverified, staircase.Review: exitPerson,
 	}[result.Verdict]
-	return out.write(a, &result)
+	return out.writeReport(a, &result)
 }
 
 // loadChecks returns the working tree's checks. If the change is to be guarded, it
@@ -113,7 +113,7 @@ func planCommand(a *app) *cobra.Command {
 			case err != nil:
 				return err
 			case format.value == "json":
-				return report.JSON(a.Stdout, plan)
+				return a.printJSON(plan)
 			}
 			return report.Plan(a.Stdout, &plan, styleOf(a.Stdout))
 		})

@@ -19,7 +19,6 @@ import (
 	"github.com/stairwell/stairwell/internal/versioned"
 	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/staircase/loop"
-	"github.com/stairwell/stairwell/staircase/report"
 	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
@@ -255,5 +254,5 @@ func (c *taskCall) print() error {
 		step.Prompt, step.Feedback = s.Next.Prompt(), s.Next.Feedback
 		step.Attempt, step.Session = s.Next.Attempt, s.Next.Session
 	}
-	return report.JSON(c.app.Stdout, step)
+	return c.app.printJSON(step)
 }

@@ -126,6 +126,25 @@ func TestJSONFollowsItsSchemas(t *testing.T) {
 	assert.Len(t, eventsOfKind(t, events.Read("run"), event.ClimbEnded), 1)
 }
 
+func TestNoErrorFollowsAResultOnStdout(t *testing.T) {
+	t.Parallel()
+	measured := measuredRepo(t)
+	require.Zero(t, clitest.Run(t, measured.Dir, "measure", "seed", "--out", "faults", "--count", "1").Exit)
+	fresh := gittest.New(t, gittest.Files{"go.mod": "module m\n", "m.go": "package m\n", ".github": "not a directory"})
+	for args, repo := range map[string]*gittest.Repo{
+		"run --output text=app.py/x":                     measured,
+		"measure --corpus faults --output html=app.py/x": measured,
+		"init --no-trial --ci github":                    fresh,
+	} {
+		result := clitest.Run(t, repo.Dir, strings.Fields(args+" --format json")...)
+		assert.Equal(t, 3, result.Exit, result)
+		assert.Contains(t, result.Stderr, "not a directory", args)
+		var document map[string]any
+		result.JSON(t, &document)
+		assert.NotContains(t, document, "exit", args)
+	}
+}
+
 func TestAnAgentDiesWithALoopThatIsKilledAsItStarts(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t, gittest.Files{"checks.yaml": grepForBad})

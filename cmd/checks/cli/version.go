@@ -7,8 +7,6 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
-
-	"github.com/stairwell/stairwell/staircase/report"
 )
 
 const modulePath = "github.com/stairwell/stairwell"
@@ -34,7 +32,7 @@ func versionCommand(a *app) *cobra.Command {
 	cmd.RunE = func(*cobra.Command, []string) error {
 		platform := runtime.GOOS + "/" + runtime.GOARCH
 		if format.value == "json" {
-			return report.JSON(a.Stdout, map[string]string{"release": a.version(), "go": runtime.Version(), "platform": platform})
+			return a.printJSON(map[string]string{"release": a.version(), "go": runtime.Version(), "platform": platform})
 		}
 		_, err := fmt.Fprintln(a.Stdout, "checks", a.version(), runtime.Version(), platform)
 		return err
