@@ -58,7 +58,8 @@ func (r replay) measure(ctx context.Context, source, work string) error {
 		}
 		switch r.print(commit[:7], ends); {
 		case (ends[0].Exit == 0) != (ends[1].Exit == 0):
-			err = errors.Join(err, fmt.Errorf("only one side passes %.7s:\n%s\n%s", commit, tail(ends[0]), tail(ends[1])))
+			outputs := tail(ends[0]) + "\n" + tail(ends[1])
+			err = errors.Join(err, fmt.Errorf("only one side passes %.7s:\n%s", commit, outputs))
 		case ends[0].Exit != 0:
 			fmt.Fprintln(r.out, "         fails on both sides, and is not in the total")
 		default:
@@ -108,7 +109,8 @@ func (r replay) race(ctx context.Context, sides [2]side, commit string, first in
 
 func (r replay) print(label string, ends [2]sh.Result) {
 	columns := func(expert, checks time.Duration) string {
-		return fmt.Sprintf("%7.2f s %7.2f s %5.2fx", expert.Seconds(), checks.Seconds(), expert.Seconds()/checks.Seconds())
+		ratio := expert.Seconds() / checks.Seconds()
+		return fmt.Sprintf("%7.2f s %7.2f s %5.2fx", expert.Seconds(), checks.Seconds(), ratio)
 	}
 	fmt.Fprintf(r.out, "%-8s %s %s\n", label, columns(ends[0].Wall, ends[1].Wall), columns(ends[0].CPU, ends[1].CPU))
 }

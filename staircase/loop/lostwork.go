@@ -80,7 +80,8 @@ func (w lostWork) reverted(ctx context.Context, base, start, tree staircase.Snap
 			return false
 		}
 		old, work, now := linesOf(had.Before, path), linesOf(had.After, path), linesOf(has.After, path)
-		return slices.Equal(old, work) || keepsAny(old, work, now) || overlap(diff.Slices(old, work), diff.Slices(old, now))
+		return slices.Equal(old, work) || keepsAny(old, work, now) ||
+			overlap(diff.Slices(old, work), diff.Slices(old, now))
 	})
 }
 

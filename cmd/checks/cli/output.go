@@ -74,7 +74,8 @@ func (o *outputs) write(a *app, render func(w io.Writer, format string, style re
 func (o *outputs) writeReport(a *app, r *staircase.Report) error {
 	err := o.write(a, func(w io.Writer, format string, style report.Style) error { return render(w, format, r, style) })
 	if summary := os.Getenv("GITHUB_STEP_SUMMARY"); summary != "" && o.format.value == "github" {
-		err = errors.Join(err, writeFile(summary, os.O_APPEND, func(w io.Writer) error { return report.StepSummary(w, r) }))
+		markdown := func(w io.Writer) error { return report.StepSummary(w, r) }
+		err = errors.Join(err, writeFile(summary, os.O_APPEND, markdown))
 	}
 	return err
 }
