@@ -214,3 +214,18 @@ func TestEnvGoesWithAVerifierThatTakesIt(t *testing.T) {
 	_, err = load("own")
 	assert.ErrorContains(t, err, `the verifier "own" takes no "env"`)
 }
+
+func TestAProjectsOwnOldTestsCanBeRunOnItsNewCode(t *testing.T) {
+	cfg, err := config.Parse([]byte(minimal), config.Options{Project: "web"})
+	require.NoError(t, err)
+	editor, ok := cfg.Staircase.Guards[0].(verifier.TestEditor)
+	require.True(t, ok)
+
+	const old, edited = "def test_fee():\n    assert fee() == 5\n", "def test_fee():\n    assert fee() == 6\n"
+	before := diff.MapTree{"web/test_fee.py": old, "lib/test_fee.py": old}
+	after := diff.MapTree{"web/test_fee.py": edited, "lib/test_fee.py": old}
+	assert.Equal(t, []string{"web/test_fee.py"}, editor.TestEdits(diff.Between(before, after)).Files)
+
+	after["lib/test_fee.py"] = edited
+	assert.Zero(t, editor.TestEdits(diff.Between(before, after)), "the project's checks do not run that test")
+}

@@ -116,8 +116,8 @@ func (r *reader) guards(top object, s *staircase.Staircase, options guard.Option
 	if err != nil && len(r.problems) == 0 {
 		r.problem(o.line, "%v", err)
 	}
-	if comparer, ok := builtin.(verifier.TestComparer); ok && s.Project != "" {
-		builtin = projectGuard{builtin, comparer, s.Project}
+	if whole, ok := builtin.(builtinGuard); ok && s.Project != "" {
+		builtin = projectGuard{whole, s.Project}
 	}
 	s.Guards = append([]verifier.Guard{builtin}, r.options.Guards...)
 }

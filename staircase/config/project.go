@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/diag"
+	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/language/paths"
@@ -64,13 +65,30 @@ func (r *reader) insideRepository(dir string) error {
 // A projectGuard guards all of a repository, since settings above a project bear
 // on it, but for the other projects: those answer to their own allowances.
 type projectGuard struct {
-	verifier.Guard
-	verifier.TestComparer
+	builtinGuard
 	project string
 }
 
+// builtinGuard is all that the staircase asks of the guard which [guard.New] returns.
+type builtinGuard interface {
+	verifier.Guard
+	verifier.TestComparer
+	verifier.TestEditor
+}
+
+// TestEdits names none if one lies outside the project. Its checks need not run that
+// test, so their passes must not settle a finding about it.
+func (g projectGuard) TestEdits(c diff.Change) verifier.TestEdits {
+	edits := g.builtinGuard.TestEdits(c)
+	outside := func(file string) bool { return !paths.Within(g.project, file) }
+	if slices.ContainsFunc(slices.Concat(edits.Files, edits.Mixed), outside) {
+		return verifier.TestEdits{}
+	}
+	return edits
+}
+
 func (g projectGuard) Inspect(ctx context.Context, e verifier.Evidence) ([]diag.Diagnostic, error) {
-	findings, err := g.Guard.Inspect(ctx, e)
+	findings, err := g.builtinGuard.Inspect(ctx, e)
 	return slices.DeleteFunc(findings, func(d diag.Diagnostic) bool {
 		if !fs.ValidPath(d.File) || paths.Within(g.project, d.File) {
 			return false
