@@ -28,9 +28,9 @@ func (e *TemporaryError) Error() string {
 
 func (e *TemporaryError) Unwrap() error { return e.Err }
 
-// Wait returns the pause before the nth retry of a turn, counting from 1:
+// backoff returns the pause before the nth retry of a turn, counting from 1:
 // RetryAfter, or else 2 seconds that double each time, up to 2 minutes.
-func (e *TemporaryError) Wait(n int) time.Duration {
+func (e *TemporaryError) backoff(n int) time.Duration {
 	if e.RetryAfter > 0 {
 		return e.RetryAfter
 	}
@@ -91,7 +91,7 @@ func (d driver) pause(ctx context.Context, s State, n int, failure error) error 
 	if !ok || ctx.Err() != nil || d.loop.Retries < 0 {
 		return failure
 	}
-	limit, wait := cmp.Or(d.loop.Retries, defaultRetries), temporary.Wait(n)
+	limit, wait := cmp.Or(d.loop.Retries, defaultRetries), temporary.backoff(n)
 	if n > limit {
 		return fmt.Errorf("%w (it failed %d times running)", failure, n)
 	}
