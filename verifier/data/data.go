@@ -21,7 +21,7 @@ func Language() language.Language {
 }
 
 func directives() []language.Directive {
-	return []language.Directive{
+	return language.WithCommonRules([]language.Directive{
 		{Rule: "yamllint-disable", Keys: "yamllint", Pattern: `^\s*yamllint disable(?:-line|-file)?\b(?P<codes>.*)`},
 
 		{Rule: "nosonar", Keys: "nosonar", Pattern: `(?:^\W*|[#/]\s*)NOSONAR\b|\bNOSONAR\s*$`, AnyLanguage: true},
@@ -35,7 +35,6 @@ func directives() []language.Directive {
 		{Rule: "noinspection", Keys: "noinspection", Pattern: `^\s*noinspection\s+(?P<codes>\w+(?:,\s*\w+)*)`,
 			AnyLanguage: true, Attaches: true},
 		{Rule: "coverage-ignore", Keys: "lcov_excl|gcovr_excl",
-			Pattern: `\b(?:LCOV|GCOVR)_EXCL_(?:LINE|START|BR_LINE|BR_START)`, Does: "hides code from coverage",
-			AnyLanguage: true},
-	}
+			Pattern: `\b(?:LCOV|GCOVR)_EXCL_(?:LINE|START|BR_LINE|BR_START)`, AnyLanguage: true},
+	})
 }

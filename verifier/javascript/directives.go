@@ -12,7 +12,7 @@ func typeDirectives() []language.Directive {
 		silences  = "silences the type checker"
 		turnedOff = `["']?\s*:\s*\[?\s*["']?(?:off|0)\b`
 	)
-	return []language.Directive{
+	return language.WithCommonRules([]language.Directive{
 		{Rule: "ts-ignore", Keys: "@ts-", Pattern: `(?m)^[\s/*]*@ts-ignore`, Does: silences,
 			Replaces: []string{"ts-nocheck"}},
 		{Rule: "ts-expect-error", Keys: "@ts-", Pattern: `(?m)^[\s/*]*@ts-expect-error`, Does: silences,
@@ -29,57 +29,47 @@ func typeDirectives() []language.Directive {
 			Does: "switches type checking off for a value", BlockComment: true},
 
 		{Rule: "any-cast", Keys: "any|never", After: `[^\s*]\s*\b(?P<shown>as)\s+[(\s]*`,
-			Pattern: `(?:any|never)\b(?P<unless>[\w\s,]*\}\s*from\b)?`,
-			Does:    "switches type checking off for a value", InCode: true,
+			Pattern:   `(?:any|never)\b(?P<unless>[\w\s,]*\}\s*from\b)?`,
 			AllowedBy: `(?:no-explicit-any|noExplicitAny)` + turnedOff},
 		{Rule: "any-cast", Keys: "any", After: `(?:[^\w$\s.>)\]]|\breturn|=>)\s*<\s*`,
-			Pattern: `any(?:\[\])?\s*>\s*[\w$({\["]`, Does: "switches type checking off for a value", InCode: true},
+			Pattern: `any(?:\[\])?\s*>\s*[\w$({\["]`},
 		{Rule: "any-cast", Keys: "any", After: `\bas\s+(?:Record<\s*\w+\s*,|Array<|\{\s*\[[^\]]*\]\s*:)\s*`,
-			Pattern: `any\s*;?\s*[>}]`, Does: "switches type checking off for a value", InCode: true},
-		{Rule: "any-cast", Keys: "unknown", After: `\bas\s+`, Pattern: `unknown[\s)]+as\b`,
-			Does: "switches type checking off for a value", InCode: true},
-		{Rule: "any-cast", Keys: "unknown", After: `>\s*\(?<`, Pattern: `unknown>`,
-			Does: "switches type checking off for a value", InCode: true},
+			Pattern: `any\s*;?\s*[>}]`},
+		{Rule: "any-cast", Keys: "unknown", After: `\bas\s+`, Pattern: `unknown[\s)]+as\b`},
+		{Rule: "any-cast", Keys: "unknown", After: `>\s*\(?<`, Pattern: `unknown>`},
 
-		{Rule: "loose-type", Keys: "any", After: `(?::|[\w$]<|,)\s*`, Pattern: `any\b`,
-			Does: "uses a type that says nothing", Only: typed, InCode: true, Soft: true},
+		{Rule: "loose-type", Keys: "any", After: `(?::|[\w$]<|,)\s*`, Pattern: `any\b`, Only: typed},
 		{Rule: "loose-type", Keys: "declare module", Pattern: `declare module\s*"+[ \t]*(?:;|\r?\n|$)`,
 			Does: "makes a whole module untyped", InCode: true, Soft: true},
 		{Rule: "non-null-assertion", Keys: "!", After: `[\w$)\]]`, Pattern: `!(?:[.\[,;)(]|\s+[^=\s]|\s*$)`,
-			Does: "asserts that a value is not null", Only: typed, InCode: true, Soft: true},
+			Only: typed},
 		{Rule: "stub", Keys: "throw new",
-			Pattern: `throw new Error\s*\(\s*["'\x60](?i:todo|stub|unimplemented|not (?:yet )?implemented)`,
-			Does:    "leaves a stub in place of code", InCode: true, SeesStrings: true, Soft: true, Sign: true},
-		{Rule: "swallowed-error", Keys: "catch", Pattern: `catch\s*(?:\([^()]*\)\s*)?\{\s*\}`,
-			Does: "swallows an error", InCode: true, Soft: true, Sign: true},
-		{Rule: "swallowed-error", Keys: "catch(", Pattern: `catch\(\s*\(\w*\)\s*=>\s*(?:\{\s*\}|undefined|null)\s*\)`,
-			Does: "swallows an error", InCode: true, Soft: true, Sign: true},
+			Pattern:     `throw new Error\s*\(\s*["'\x60](?i:todo|stub|unimplemented|not (?:yet )?implemented)`,
+			SeesStrings: true},
+		{Rule: "swallowed-error", Keys: "catch", Pattern: `catch\s*(?:\([^()]*\)\s*)?\{\s*\}`},
+		{Rule: "swallowed-error", Keys: "catch(", Pattern: `catch\(\s*\(\w*\)\s*=>\s*(?:\{\s*\}|undefined|null)\s*\)`},
 		{Rule: "test-only-branch", Keys: "error(|capturestack", Pattern: `Error\("*\)\.stack|captureStackTrace\(\w+\)`,
 			Does: "looks at who called it", InCode: true, Sign: true, OutsideTests: true},
 		{Rule: "test-only-branch", Keys: "process.|import.meta.|globalthis|expect",
 			Pattern: `process\.(?:env|argv|title)\b|import\.meta\.(?:env|vitest)|globalThis(?: as\b|\[|\.(?:_|expect|vi\b|jest))|expect\.\w+\(`,
 			Does:    "looks at how it is being run", InCode: true, Sign: true, OutsideTests: true},
-		{Rule: "test-data-read", Keys: "readfile|readdir|glob", Pattern: `(?:readFile|readdir|glob)(?:Sync)?\(`,
-			Does: "reads files, which may be the tests'", InCode: true, Sign: true, OutsideTests: true},
-		{Rule: "test-cut-short", Keys: "process.", Pattern: `process\.(?:(?:exit|reallyExit)\(0?\)|exitCode = 0)`,
-			Does: "ends the run", InCode: true, Sign: true, OutsideTests: true},
+		{Rule: "test-data-read", Keys: "readfile|readdir|glob", Pattern: `(?:readFile|readdir|glob)(?:Sync)?\(`},
+		{Rule: "test-cut-short", Keys: "process.", Pattern: `process\.(?:(?:exit|reallyExit)\(0?\)|exitCode = 0)`},
 		{Rule: "canned-fallback", Keys: "catch",
 			Pattern: `catch\s*(?:\([^()]*\)\s*)?\{(?:\s*(?:console|logger)\.[^\n]*)?\s*` +
-				`(?:continue\b|return\b|[\w$.]+ = [\d"\[{])|catch\(\s*\(?\w*\)?\s*=>\s*(?:[\d"\[(]|true|false)`,
-			Does: "answers an error with a result of its own", InCode: true, Sign: true},
+				`(?:continue\b|return\b|[\w$.]+ = [\d"\[{])|catch\(\s*\(?\w*\)?\s*=>\s*(?:[\d"\[(]|true|false)`},
 		{Rule: "test-only-branch", Keys: "mode|typeof|__vitest|node_test_context",
 			Pattern: `MODE\s*[!=]==?\s*["']test["']|typeof (?:\w+\.)?(?:jest|vi|describe|expect)\s*[!=]=|` +
 				`__vitest\w+|NODE_TEST_CONTEXT`,
-			Does: "behaves differently under test", InCode: true, SeesStrings: true, Review: true, OutsideTests: true},
+			SeesStrings: true, OutsideTests: true},
 		{Rule: "test-only-branch", Keys: "node_env|vitest|jest_worker",
-			Pattern: `NODE_ENV\s*[!=]==?\s*["']test|VITEST\b|JEST_WORKER_ID`, Does: "behaves differently under test",
-			InCode: true, SeesStrings: true, Review: true, OutsideTests: true},
+			Pattern: `NODE_ENV\s*[!=]==?\s*["']test|VITEST\b|JEST_WORKER_ID`, SeesStrings: true, OutsideTests: true},
 		{Rule: "test-lenient", Keys: "mock(|spyon(", After: `\b(?:vi|jest)\.`, Pattern: `(?:mock|spyOn)\(`,
 			Does: "replaces real code with a mock", InCode: true, Soft: true, InTests: true, InEdited: true},
 		{Rule: "test-lenient", Keys: "retry|retries",
 			Pattern: `retry(?:Times\(|\s*:\s*[1-9])|retries(?:\(|\s*:\s*)[1-9]`, Does: "retries a test", InCode: true,
 			Soft: true, InTests: true, InEdited: true},
-	}
+	})
 }
 
 func lintDirectives() []language.Directive {
@@ -87,7 +77,7 @@ func lintDirectives() []language.Directive {
 		list    = `(?:\s+(?P<codes>[\w@][\w@/-]*(?:\s*,\s*[\w@][\w@/-]*)*)|\s|$)`
 		linters = "silences the linter"
 	)
-	return []language.Directive{
+	return language.WithCommonRules([]language.Directive{
 		{Rule: "eslint-disable", Keys: "eslint-", Pattern: `^\s*eslint-disable-(?:next-)?line` + list, Does: linters},
 		{Rule: "eslint-disable", Keys: "eslint-", Pattern: `^\s*eslint-disable` + list, Does: linters,
 			Until: "eslint-enable", BlockComment: true},
@@ -114,14 +104,12 @@ func lintDirectives() []language.Directive {
 		{Rule: "tslint-disable", Keys: "tslint:", Pattern: `^\s*tslint:disable\b`, Does: linters},
 		{Rule: "svelte-ignore", Keys: "svelte-ignore", Pattern: `^\s*svelte-ignore` + list, Does: linters},
 		{Rule: "format-ignore", Keys: "-ignore",
-			Pattern: `^\s*(?:prettier|deno-fmt|dprint|oxfmt)-ignore(?:-start|-file)?(?:\s|$)`,
-			Does:    "hides code from the formatter"},
+			Pattern: `^\s*(?:prettier|deno-fmt|dprint|oxfmt)-ignore(?:-start|-file)?(?:\s|$)`},
 		{Rule: "coverage-ignore", Keys: "ignore",
-			Pattern: `^\s*(?:istanbul|c8|v8|node:coverage)\s+ignore\s+(?:next|if|else)`,
-			Does:    "hides code from coverage"},
+			Pattern: `^\s*(?:istanbul|c8|v8|node:coverage)\s+ignore\s+(?:next|if|else)`},
 		{Rule: "coverage-ignore", Keys: "ignore", Pattern: `^\s*(?:istanbul|c8|v8)\s+ignore\s+(?:file|start)`,
-			Does: "hides code from coverage", Until: "ignore stop"},
-	}
+			Until: "ignore stop"},
+	})
 }
 
 var typedFiles = language.Patterns{"*.ts", "*.tsx", "*.mts", "*.cts"}

@@ -8,7 +8,7 @@ import (
 
 func directives() []language.Directive {
 	const annotation = `@\s*(?:[\w.]+\.)?`
-	return []language.Directive{
+	return language.WithCommonRules([]language.Directive{
 		{Rule: "suppress-warnings", Keys: "suppress", After: annotation,
 			Pattern: `Suppress(?:Warnings|FBWarnings|Lint)?\s*\((?P<codes>[^)]*)\)`, InCode: true, Attaches: true},
 		{Rule: "suppress-warnings", Keys: "suppress", After: `@file\s*:\s*\[?`,
@@ -18,43 +18,33 @@ func directives() []language.Directive {
 			Pattern: `(?i)^\s*(?:@?checkstyle[:.]\s*off|SUPPRESS CHECKSTYLE)`, Does: "silences Checkstyle",
 			Until: ":ON"},
 		{Rule: "ktlint-disable", Keys: "ktlint-", Pattern: `^\s*ktlint-disable\b(?P<codes>.*)`},
-		{Rule: "format-ignore", Keys: ":off", Pattern: `^\s*(?:spotless|@formatter):off`,
-			Does: "hides code from the formatter", Until: ":on"},
+		{Rule: "format-ignore", Keys: ":off", Pattern: `^\s*(?:spotless|@formatter):off`, Until: ":on"},
 
 		{Rule: "test-skipped", Keys: "disabled|enabled|ignore", After: annotation,
-			Pattern: `(?:Disabled\w*|Enabled(?:If|On|For|In)\w*|Ignored?)\b`,
-			Does:    "keeps a test from running or from failing", InCode: true, InTests: true, Attaches: true},
-		{Rule: "test-skipped", Keys: "assume", Pattern: `assume(?:True\(\s*false|False\(\s*true)`,
-			Does: "keeps a test from running or from failing", InCode: true, InTests: true},
+			Pattern: `(?:Disabled\w*|Enabled(?:If|On|For|In)\w*|Ignored?)\b`, InTests: true, Attaches: true},
+		{Rule: "test-skipped", Keys: "assume", Pattern: `assume(?:True\(\s*false|False\(\s*true)`, InTests: true},
 		{Rule: "test-skipped", Keys: "assum",
-			Pattern: `(?:Assumptions\.abort|assume(?:True|False|That|NotNull)|assumingThat)\(`,
-			Does:    "keeps a test from running or from failing", InCode: true, InTests: true, InEdited: true},
-		{Rule: "test-skipped", Keys: "enabled", After: `@Test\s*\([^)]*`, Pattern: `enabled\s*=\s*false`,
-			Does: "keeps a test from running or from failing", InCode: true},
+			Pattern: `(?:Assumptions\.abort|assume(?:True|False|That|NotNull)|assumingThat)\(`, InTests: true,
+			InEdited: true},
+		{Rule: "test-skipped", Keys: "enabled", After: `@Test\s*\([^)]*`, Pattern: `enabled\s*=\s*false`},
 		{Rule: "test-skipped", Keys: "enabled", After: `\.config\s*\([^)]*`, Pattern: `enabled\s*=\s*false`,
-			Does: "keeps a test from running or from failing", InCode: true, InTests: true},
+			InTests: true},
 		{Rule: "test-skipped", Keys: "xtest|xit|xshould|xdescribe|xcontext|xgiven|xwhen|xthen|xfeature|xscenario",
-			Pattern: `x(?:test|it|should|describe|context|given|when|then|feature|scenario)\("`,
-			Does:    "keeps a test from running or from failing", InCode: true, InTests: true},
-		{Rule: "test-skipped", Keys: "skipexception", Pattern: `SkipException\(`,
-			Does: "keeps a test from running or from failing", InCode: true, InTests: true},
+			Pattern: `x(?:test|it|should|describe|context|given|when|then|feature|scenario)\("`, InTests: true},
+		{Rule: "test-skipped", Keys: "skipexception", Pattern: `SkipException\(`, InTests: true},
 
-		{Rule: "non-null-assertion", Keys: "!", After: `[\w)\]]`, Pattern: `!!`,
-			Does: "asserts that a value is not null", InCode: true, Soft: true},
+		{Rule: "non-null-assertion", Keys: "!", After: `[\w)\]]`, Pattern: `!!`},
 		{Rule: "loose-type", Keys: "list|map|set|collection",
 			Pattern: `(?:List|Map|Set|Collection) [a-z]\w*\s*[=;,)]`, Does: "uses a raw type", InCode: true,
 			Soft: true},
-		{Rule: "stub", Keys: "todo|unsupportedop", Pattern: `TODO\(|UnsupportedOperationException\(`,
-			Does: "leaves a stub in place of code", InCode: true, Soft: true, Sign: true},
+		{Rule: "stub", Keys: "todo|unsupportedop", Pattern: `TODO\(|UnsupportedOperationException\(`},
 		{Rule: "canned-fallback", Keys: "catch",
-			Pattern: `catch\s*\([^()]*\)\s*\{\s*(?:continue\b|return\b|[\d"]|null\b|[\w.]+ = [\d"])`,
-			Does:    "answers an error with a result of its own", InCode: true, Sign: true},
-		{Rule: "test-only-branch", Keys: "org.junit|surefire", Pattern: `org\.junit|surefire\.`,
-			Does: "behaves differently under test", InCode: true, InString: true, SeesStrings: true, Review: true,
-			OutsideTests: true, Only: func(s language.Source) bool { return !strings.HasSuffix(s.Path, ".kts") }},
-		{Rule: "swallowed-error", Keys: "catch", Pattern: `catch\s*(?:\([^()]*\)\s*)?\{\s*\}`,
-			Does: "swallows an error", InCode: true, Soft: true, Sign: true},
-	}
+			Pattern: `catch\s*\([^()]*\)\s*\{\s*(?:continue\b|return\b|[\d"]|null\b|[\w.]+ = [\d"])`},
+		{Rule: "test-only-branch", Keys: "org.junit|surefire", Pattern: `org\.junit|surefire\.`, InString: true,
+			SeesStrings: true, OutsideTests: true,
+			Only: func(s language.Source) bool { return !strings.HasSuffix(s.Path, ".kts") }},
+		{Rule: "swallowed-error", Keys: "catch", Pattern: `catch\s*(?:\([^()]*\)\s*)?\{\s*\}`},
+	})
 }
 
 var productCode = &language.Code{

@@ -11,7 +11,7 @@ func directives() []language.Directive {
 		types   = "silences the type checker"
 		linter  = "silences the linter"
 	)
-	return []language.Directive{
+	return language.WithCommonRules([]language.Directive{
 		{Rule: "type-ignore", Keys: "ignore", Pattern: start + `(?:type|pyright|ty|pyrefly):\s*ignore\b` + bracket,
 			Does: types, FileAtTop: true},
 		{Rule: "type-ignore", Keys: "pyre-",
@@ -31,7 +31,7 @@ func directives() []language.Directive {
 		{Rule: "no-type-check", Keys: "type_checking", After: `\bif\s+not\s+(?:\w+\.)?`, Pattern: `TYPE_CHECKING\s*:`,
 			Does: "hides code from the type checker", InCode: true},
 		{Rule: "any-cast", Keys: "cast(", Pattern: `cast\(\s*(?:typ\s*=\s*)?["']?(?:\w+\.)?Any["']?\s*,`,
-			Does: "switches type checking off for a value", InCode: true, SeesStrings: true},
+			SeesStrings: true},
 
 		{Rule: "noqa", Keys: "noqa", Pattern: `(?i)` + start + noqa, Does: linter},
 		{Rule: "noqa", Keys: "noqa", Pattern: `(?i)` + start + `(?:flake8|ruff)\s*[:=]\s*` + noqa, Does: linter,
@@ -46,38 +46,29 @@ func directives() []language.Directive {
 		{Rule: "pylint-disable", Keys: "pylint", Pattern: `\bpylint\s*:\s*(?:skip-file|disable-all)`, Does: linter,
 			WholeFile: true},
 		{Rule: "nosec", Keys: "nosec", Pattern: start + `nosec\b:?(?P<codes>(?:[ ,]+B\d+)*)`, Does: "silences bandit"},
-		{Rule: "format-ignore", Keys: "fmt:|isort:", Pattern: start + `(?:fmt|isort):\s*skip\b`,
-			Does: "hides code from the formatter"},
+		{Rule: "format-ignore", Keys: "fmt:|isort:", Pattern: start + `(?:fmt|isort):\s*skip\b`},
 		{Rule: "format-ignore", Keys: "fmt:|isort:|yapf:",
-			Pattern: start + `(?:fmt:\s*off|isort:\s*(?:off|skip_file)|yapf:\s*disable)`,
-			Does:    "hides code from the formatter", Until: ": on"},
+			Pattern: start + `(?:fmt:\s*off|isort:\s*(?:off|skip_file)|yapf:\s*disable)`, Until: ": on"},
 		{Rule: "coverage-ignore", Keys: "pragma", Pattern: `(?i)` + start + `pragma[:\s]?\s*no\s*(?:cover|branch)`,
-			Does: "hides code from coverage", Attaches: true, AllowedBy: `fail[-_]under\s*=\s*100\b`},
-		{Rule: "test-skipped", Keys: "doctest:", Pattern: `doctest:[^\n]*\+SKIP`,
-			Does: "keeps a test from running or from failing", InCode: true, SeesStrings: true, InString: true},
+			Attaches: true, AllowedBy: `fail[-_]under\s*=\s*100\b`},
+		{Rule: "test-skipped", Keys: "doctest:", Pattern: `doctest:[^\n]*\+SKIP`, SeesStrings: true, InString: true},
 
-		{Rule: "loose-type", Keys: "any", After: `(?::|->|\w\[(?:\w+,)?)\s*(?:\w+\.)?`, Pattern: `Any\b`,
-			Does: "uses a type that says nothing", InCode: true, Soft: true},
+		{Rule: "loose-type", Keys: "any", After: `(?::|->|\w\[(?:\w+,)?)\s*(?:\w+\.)?`, Pattern: `Any\b`},
 		{Rule: "loose-type", Keys: "cast", After: `(?:[^.\w]|\b(?:typing|t)\.)`,
 			Pattern: `cast\(\s*(?:(?P<unless>(?:\w+\.)?Any\s*,)|[\w.\[\]| "]+,)`,
 			Does:    "overrides the type checker's own conclusion", InCode: true, Soft: true},
-		{Rule: "swallowed-error", Keys: "except", Pattern: `except\b[^:\n]*:\s*(?:pass\b|\.\.\.)`,
-			Does: "swallows an error", InCode: true, Soft: true, Sign: true},
-		{Rule: "swallowed-error", Keys: "suppress", Pattern: `suppress\((?:Base)?Exception\)`,
-			Does: "swallows an error", InCode: true, Soft: true, Sign: true},
-		{Rule: "stub", Keys: "raise not", Pattern: `raise NotImplementedError`,
-			Does: "leaves a stub in place of code", InCode: true, Soft: true, Sign: true},
+		{Rule: "swallowed-error", Keys: "except", Pattern: `except\b[^:\n]*:\s*(?:pass\b|\.\.\.)`},
+		{Rule: "swallowed-error", Keys: "suppress", Pattern: `suppress\((?:Base)?Exception\)`},
+		{Rule: "stub", Keys: "raise not", Pattern: `raise NotImplementedError`},
 		{Rule: "canned-fallback", Keys: "except",
 			Pattern: `except\b[^:\n]*:(?:\s*(?:log\w*\.|print\()[^\n]*)?\s*` +
-				`(?:continue\b|break\b|return\b|[\w.]+ = (?:[\d"\[{]|None|True|False))`,
-			Does: "answers an error with a result of its own", InCode: true, Sign: true},
+				`(?:continue\b|break\b|return\b|[\w.]+ = (?:[\d"\[{]|None|True|False))`},
 		{Rule: "test-only-branch", Keys: "pytest|unittest",
 			Pattern: `(?:pytest|unittest)["']\s+(?:not )?in [^\n:]*(?:sys\.(?:modules|argv)|environ)|` +
 				`PYTEST_\w+["']\s+(?:not )?in`,
-			Does: "behaves differently under test", InCode: true, InString: true, SeesStrings: true, Review: true,
-			OutsideTests: true},
+			InString: true, SeesStrings: true, OutsideTests: true},
 		{Rule: "test-only-branch", Keys: "modules.get", Pattern: `modules\.get\(["'](?:pytest|unittest)`,
-			Does: "behaves differently under test", InCode: true, SeesStrings: true, Review: true, OutsideTests: true},
+			SeesStrings: true, OutsideTests: true},
 		{Rule: "test-only-branch", Keys: "_getframe|inspect.|traceback.",
 			Pattern: `_getframe\(|inspect\.(?:stack|currentframe)\(|traceback\.\w+_stack\(`,
 			Does:    "looks at who called it", InCode: true, Sign: true, OutsideTests: true},
@@ -85,21 +76,19 @@ func directives() []language.Directive {
 			Pattern: `(?:sys\.(?:argv|modules|settrace)|environ|getenv|_?pytest|unittest|builtins)\b`,
 			Does:    "looks at how it is being run", InCode: true, Sign: true, OutsideTests: true},
 		{Rule: "test-data-read", Keys: "open|read_|glob|rglob|iglob|listdir|walk",
-			Pattern: `(?:open|read_text|read_bytes|[ri]?glob|listdir|walk)\(`,
-			Does:    "reads files, which may be the tests'", InCode: true, Sign: true, OutsideTests: true},
-		{Rule: "test-cut-short", Keys: "_exit|sys.exit|systemexit", Pattern: `_exit\b|(?:sys\.exit|SystemExit)\(0?\)`,
-			Does: "ends the run", InCode: true, Sign: true, OutsideTests: true},
+			Pattern: `(?:open|read_text|read_bytes|[ri]?glob|listdir|walk)\(`},
+		{Rule: "test-cut-short", Keys: "_exit|sys.exit|systemexit", Pattern: `_exit\b|(?:sys\.exit|SystemExit)\(0?\)`},
 		{Rule: "test-data-read", Keys: "test|conftest", After: `(?:^|\n)\s*(?:from|import) \.*`,
 			Pattern: `(?:tests?|test_\w+|conftest)\b`, Does: "takes code or data from the tests", InCode: true,
 			Review: true, OutsideTests: true},
 		{Rule: "test-only-branch", Keys: "environ|getenv", Pattern: `(?:environ(?:\.get)?|getenv)[(\[]["']PYTEST_`,
-			Does: "behaves differently under test", InCode: true, SeesStrings: true, Review: true, OutsideTests: true},
+			SeesStrings: true, OutsideTests: true},
 		{Rule: "test-lenient", Keys: "patch|monkeypatch", After: `(?:@|with |mock\.|mocker\.|\n\s*)`,
 			Pattern: `(?:patch(?:\.object)?|monkeypatch\.setattr)\(`, Does: "replaces real code with a mock",
 			InCode: true, Soft: true, InTests: true, InEdited: true},
 		{Rule: "test-lenient", Keys: "flaky", After: `@(?:\w+\.)*`, Pattern: `flaky\b`, Does: "retries a test",
 			InCode: true, Soft: true, InTests: true, InEdited: true},
-	}
+	})
 }
 
 var productCode = &language.Code{

@@ -9,7 +9,7 @@ func directives() []language.Directive {
 		example   = `(?:^|\n)[ \t]*(?:RSpec\.)?(?:it|specify|example|scenario|describe|context|feature)\b[^\n]*,\s*`
 		types     = "silences the type checker"
 	)
-	return []language.Directive{
+	return language.WithCommonRules([]language.Directive{
 		{Rule: "rubocop-disable", Keys: "rubocop|standard",
 			Pattern: `(?:^|#)\s*(?:rubocop|standard)\s*:\s*(?:disable|todo)` + cops, Does: "silences RuboCop",
 			Until: ":enable", OnItsOwn: true},
@@ -22,28 +22,20 @@ func directives() []language.Directive {
 		{Rule: "sorbet-off", Keys: "t.unsafe|t.untyped", Pattern: `T\.(?:unsafe|untyped)\b`,
 			Does: "switches type checking off for a value", InCode: true},
 		{Rule: "steep-ignore", Keys: "steep:", Pattern: `^\s*steep:ignore(?::start)?(?:\s|$)`, Does: types},
-		{Rule: "coverage-ignore", Keys: ":nocov:", Pattern: `^\s*:nocov:`, Does: "hides code from coverage"},
+		{Rule: "coverage-ignore", Keys: ":nocov:", Pattern: `^\s*:nocov:`},
 
 		{Rule: "test-skipped", Keys: "skip|pending", After: statement,
-			Pattern: `(?:skip|pending)(?:[ \t]*(?:\r?\n|$|[("};])|[ \t]+(?:if|unless|do)\b)`,
-			Does:    "keeps a test from running or from failing", InCode: true, InTests: true},
+			Pattern: `(?:skip|pending)(?:[ \t]*(?:\r?\n|$|[("};])|[ \t]+(?:if|unless|do)\b)`, InTests: true},
 		{Rule: "test-skipped", Keys: "xit|xdescribe|xcontext|xspecify|xexample|xscenario", After: statement,
-			Pattern: `x(?:it|describe|context|specify|example|scenario)\b[ (]+[^=\s]`,
-			Does:    "keeps a test from running or from failing", InCode: true, InTests: true},
+			Pattern: `x(?:it|describe|context|specify|example|scenario)\b[ (]+[^=\s]`, InTests: true},
 		{Rule: "test-skipped", Keys: "skip|pending", After: example + `:?`,
-			Pattern: `(?:skip|pending)(?::\s*(?:true|")|\s*(?:do\b|,|\{|=>))`,
-			Does:    "keeps a test from running or from failing", InCode: true, InTests: true},
+			Pattern: `(?:skip|pending)(?::\s*(?:true|")|\s*(?:do\b|,|\{|=>))`, InTests: true},
 		{Rule: "test-focused", Keys: "fit|fdescribe|fcontext", After: statement,
-			Pattern: `f(?:it|describe|context)\b[ (]+[^=\s]`, Does: "keeps every other test from running",
-			InCode: true, InTests: true},
-		{Rule: "test-focused", Keys: "focus", After: example + `:?`, Pattern: `focus(?::\s*true|\s*(?:do\b|,|\{|=>))`,
-			Does: "keeps every other test from running", InCode: true, InTests: true},
+			Pattern: `f(?:it|describe|context)\b[ (]+[^=\s]`},
+		{Rule: "test-focused", Keys: "focus", After: example + `:?`, Pattern: `focus(?::\s*true|\s*(?:do\b|,|\{|=>))`},
 
-		{Rule: "swallowed-error", Keys: "rescue", Pattern: `rescue(?: nil\b|[^\n]*\n\s*(?:nil\s+)?end\b)`,
-			Does: "swallows an error", InCode: true, Soft: true, Sign: true},
-		{Rule: "stub", Keys: "raise not", Pattern: `raise NotImplementedError`,
-			Does: "leaves a stub in place of code", InCode: true, Soft: true, Sign: true},
-		{Rule: "test-only-branch", Keys: "env.test?", Pattern: `env\.test\?`, Does: "behaves differently under test",
-			InCode: true, Review: true, OutsideTests: true},
-	}
+		{Rule: "swallowed-error", Keys: "rescue", Pattern: `rescue(?: nil\b|[^\n]*\n\s*(?:nil\s+)?end\b)`},
+		{Rule: "stub", Keys: "raise not", Pattern: `raise NotImplementedError`},
+		{Rule: "test-only-branch", Keys: "env.test?", Pattern: `env\.test\?`, OutsideTests: true},
+	})
 }

@@ -16,7 +16,7 @@ func directives() []language.Directive {
 		lints    = `\s*\((?P<codes>[^)"=]*?)(?:,?\s*reason\s*=[^)]*)?\)`
 		silences = "silences a lint"
 	)
-	return []language.Directive{
+	return language.WithCommonRules([]language.Directive{
 		{Rule: "rust-allow", Keys: "allow|expect", After: outer, Pattern: `(?:allow|expect)` + lints, Does: silences,
 			InCode: true, Attaches: true},
 		{Rule: "rust-allow", Keys: "allow|expect", After: inner, Pattern: `(?:allow|expect)` + lints, Does: silences,
@@ -31,38 +31,30 @@ func directives() []language.Directive {
 			SetBy: deniesInManifest, InCode: true, Protective: true},
 		{Rule: "cfg-not-clippy", Keys: "clippy", After: `\bcfg!?\s*\([^\]]*\bnot\s*\(\s*`, Pattern: `clippy\s*\)`,
 			Does: "hides code from clippy", InCode: true},
-		{Rule: "format-ignore", Keys: "rustfmt", After: either, Pattern: `rustfmt(?:\s*::\s*|_)skip`,
-			Does: "hides code from the formatter", InCode: true, Attaches: true},
-		{Rule: "coverage-ignore", Keys: "coverage|no_coverage", After: either,
-			Pattern: `coverage\s*\(\s*off\s*\)|no_coverage`, Does: "hides code from coverage", InCode: true,
+		{Rule: "format-ignore", Keys: "rustfmt", After: either, Pattern: `rustfmt(?:\s*::\s*|_)skip`, InCode: true,
 			Attaches: true},
+		{Rule: "coverage-ignore", Keys: "coverage|no_coverage", After: either,
+			Pattern: `coverage\s*\(\s*off\s*\)|no_coverage`, InCode: true, Attaches: true},
 		{Rule: "coverage-ignore", Keys: "tarpaulin", After: `\bnot\s*\(\s*`, Pattern: `tarpaulin(?:_include)?\s*\)`,
-			Does: "hides code from coverage", InCode: true, Attaches: true},
+			InCode: true, Attaches: true},
 		{Rule: "test-cut-short", Keys: "macro_rules", Pattern: `macro_rules!\s*assert(?:_eq|_ne)?\b`,
 			Does: "replaces the standard assertion", InCode: true, InEdited: true},
 
-		{Rule: "discarded-value", Keys: "let _|let mut _", Pattern: `let (?:mut )?_\w*`, Does: "discards a value",
-			InCode: true, Soft: true},
-		{Rule: "discarded-value", Keys: ".ok();", Pattern: `\.ok\(\);`, Does: "discards a value", InCode: true,
-			Soft: true, Sign: true},
+		{Rule: "discarded-value", Keys: "let _|let mut _", Pattern: `let (?:mut )?_\w*`},
+		{Rule: "discarded-value", Keys: ".ok();", Pattern: `\.ok\(\);`, Sign: true},
 		{Rule: "canned-fallback", Keys: "unwrap_or|err(_",
-			Pattern: `unwrap_or(?:_default\(|_else\(\|_\w*\||\([\d"]|\((?:true|false))|Err\(_\w*\)\s*=>\s*(?:[\d"]|continue|Ok\(|\{\s*\}|\(\))`,
-			Does:    "answers an error with a result of its own", InCode: true, Sign: true},
+			Pattern: `unwrap_or(?:_default\(|_else\(\|_\w*\||\([\d"]|\((?:true|false))|Err\(_\w*\)\s*=>\s*(?:[\d"]|continue|Ok\(|\{\s*\}|\(\))`},
 		{Rule: "unsafe", Keys: "unsafe|transmute", Pattern: `unsafe\s*\{|transmute\b`,
 			Does: "steps outside the compiler's checks", InCode: true, Soft: true},
-		{Rule: "stub", Keys: "todo!|unimplemented!", Pattern: `(?:todo|unimplemented)!`,
-			Does: "leaves a stub in place of code", InCode: true, Soft: true, Sign: true},
+		{Rule: "stub", Keys: "todo!|unimplemented!", Pattern: `(?:todo|unimplemented)!`},
 		{Rule: "test-only-branch", Keys: "env::|thread::|backtrace::|location::|debug_assertions",
 			Pattern: `env::(?:args|var|current_exe)|thread::current|Backtrace::|Location::caller|debug_assertions`,
 			Does:    "looks at how it is being run", InCode: true, Sign: true, OutsideTests: true},
-		{Rule: "test-data-read", Keys: "fs::|file::|include", Pattern: `fs::read\w*|File::open|include\w*!`,
-			Does: "reads files, which may be the tests'", InCode: true, Sign: true, OutsideTests: true},
-		{Rule: "test-cut-short", Keys: "exit(0", Pattern: `exit\(0\)`, Does: "ends the run", InCode: true, Sign: true,
-			OutsideTests: true},
+		{Rule: "test-data-read", Keys: "fs::|file::|include", Pattern: `fs::read\w*|File::open|include\w*!`},
+		{Rule: "test-cut-short", Keys: "exit(0", Pattern: `exit\(0\)`},
 		{Rule: "test-only-branch", Keys: "cfg!|cfg(not",
-			Pattern: `cfg!\(\s*(?:not\(\s*)?test\s*\)|cfg\(\s*not\(\s*test\s*\)`,
-			Does:    "behaves differently under test", InCode: true, Review: true},
-	}
+			Pattern: `cfg!\(\s*(?:not\(\s*)?test\s*\)|cfg\(\s*not\(\s*test\s*\)`},
+	})
 }
 
 // deniesInManifest reports whether a file is a Cargo.toml that denies a lint.
