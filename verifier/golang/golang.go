@@ -26,7 +26,7 @@ const (
 // Builtin returns the three verifiers by name. Each is [verifier.Configurable].
 // They run the go command through r, or on this machine if r is nil.
 func Builtin(r verifier.Runner) map[string]verifier.Verifier {
-	c := check{toolchain: &toolchain{runner: cmp.Or[verifier.Runner](r, verifier.Local{})}}
+	c := check{runner: cmp.Or[verifier.Runner](r, verifier.Local{}), answers: &sync.Map{}}
 	return map[string]verifier.Verifier{
 		Vet:            vetter{c},
 		Test:           tester{check: c},
@@ -34,17 +34,12 @@ func Builtin(r verifier.Runner) map[string]verifier.Verifier {
 	}
 }
 
-// A toolchain is the go command, and what the verifiers know through it.
-type toolchain struct {
-	runner  verifier.Runner
-	answers sync.Map // from the identity of a question to the go command's answer
-}
-
-// A check is a toolchain as one check uses it.
+// A check is the go command as one check uses it.
 type check struct {
-	*toolchain
-	dir string
-	env []string
+	runner  verifier.Runner
+	answers *sync.Map // from the identity of a question to the go command's answer; the verifiers share it
+	dir     string
+	env     []string
 }
 
 // Needs implements [verifier.Scoper].
@@ -77,7 +72,7 @@ type plan struct {
 	tree  func() *tree
 }
 
-func (c check) newPlan(in verifier.Input) *plan {
+func newPlan(c check, in verifier.Input) *plan {
 	in.Scope.Packages, in.Scope.Dependents = onlyGo(in.Scope.Packages), onlyGo(in.Scope.Dependents)
 	if in.Tools == nil { // so that the verifiers serve a caller that names none
 		in.Tools = tools()
@@ -85,20 +80,21 @@ func (c check) newPlan(in verifier.Input) *plan {
 	return &plan{check: c, in: in, tree: sync.OnceValue(func() *tree { return readTree(in.Change.After, c.env) })}
 }
 
-func (c check) plan(ctx context.Context, in verifier.Input) (*plan, error) {
-	p := c.newPlan(in)
+// loadPlan is [newPlan] with the go command's settings.
+func loadPlan(ctx context.Context, c check, in verifier.Input) (*plan, error) {
+	p := newPlan(c, in)
 	if len(p.scoped()) == 0 || in.Dir == "" { // which "checks plan" lacks, as it may run nothing
 		return p, nil
 	}
 	return p, p.readGoEnv(ctx, p.scoped()[0])
 }
 
-// planNow serves the methods that are given no context.
-func (c check) planNow(in verifier.Input) (*plan, error) {
+// loadPlanNow serves the methods that are given no context.
+func loadPlanNow(c check, in verifier.Input) (*plan, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
 	in.Log = nil
-	return c.plan(ctx, in)
+	return loadPlan(ctx, c, in)
 }
 
 func (p *plan) scoped() []verifier.Package {
@@ -171,9 +167,9 @@ func (p *plan) command(s step) (verifier.Command, verifier.Input) {
 	}, in
 }
 
-// lazyCollector returns the variable that makes the go command and its tools
+// gcTuning returns the variable that makes the go command and its tools
 // quicker, unless the user has chosen how they spend memory. No test may see it.
-func (p *plan) lazyCollector() []string {
+func (p *plan) gcTuning() []string {
 	if p.getenv("GOGC")+p.getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
@@ -192,7 +188,7 @@ func (p *plan) explain(s step) []string {
 
 // key identifies a run by its toolchain and its packages.
 func (p *plan) key(name string, packages []verifier.Package) string {
-	command, in := p.command(step{parser: quietParser{}})
+	command, in := p.command(step{parser: quietParser{}}) // a command with no parser has no key
 	tools := command.Key(in)
 	if tools == "" {
 		return ""

@@ -398,3 +398,12 @@ func TestConformance(t *testing.T) {
 		Name: "test", Files: files, Want: []diag.Diagnostic{{File: "a_test.go", Line: 5, Test: "TestF", Message: "no"}},
 	})
 }
+
+// Without a key, no result is stored, and nothing but the time shows it.
+func TestEachVerifierHasAKey(t *testing.T) {
+	before := project(nil)
+	in := input(t, before, edit(before, "core/core.go", "a + b", "b + a"))
+	for name, v := range golang.Builtin(nil) {
+		assert.NotEmpty(t, v.(verifier.Keyer).Key(in), name)
+	}
+}

@@ -81,7 +81,7 @@ func (s *session) test(ctx context.Context, module []verifier.Package) (results 
 			t := &suite{Package: pkg, code: code}
 			if recalled, ok := s.recall(t); ok {
 				results = append(results, recalled...)
-			} else if t.traits = code.Traits(); t.traits.NeedsOwnLink || s.isLoner(t) {
+			} else if t.traits = code.Traits(); t.traits.NeedsOwnLink || s.needsOwnBinary(t) {
 				ordinary = append(ordinary, pkg)
 			} else {
 				shared = append(shared, t)
@@ -98,7 +98,7 @@ func (s *session) test(ctx context.Context, module []verifier.Package) (results 
 			continue
 		}
 		s.remember(t, a.record)
-		if a.err == nil && !a.passed() && s.isApart(t, a.record) {
+		if a.err == nil && !a.passed() && s.isUnaffected(t, a.record) {
 			continue // it ran only to be recorded, and failed without having looked at the change
 		}
 		results, err = append(results, a.result), cmp.Or(err, a.err)
@@ -133,7 +133,7 @@ func (p *plan) compile(ctx context.Context, module []verifier.Package, env ...st
 func (p *plan) list(ctx context.Context, module []verifier.Package, env []string, flags ...string) testbin.Listing {
 	listing := testbin.Listing{}
 	command, in := p.command(step{
-		args: append(testbin.ListArgs(), flags...), packages: module, env: append(p.lazyCollector(), env...),
+		args: append(testbin.ListArgs(), flags...), packages: module, env: append(p.gcTuning(), env...),
 		parser: verifier.ParserFunc(func(out verifier.Output) (verifier.Result, error) {
 			return verifier.Result{}, listing.Add(out.Stdout)
 		}),
@@ -143,8 +143,8 @@ func (p *plan) list(ctx context.Context, module []verifier.Package, env []string
 	return listing
 }
 
-// isApart reports whether a record shows that an outsider's tests cannot notice the change.
-func (s *session) isApart(t *suite, r *record.Record) bool {
+// isUnaffected reports whether a record shows that an outsider's tests cannot notice the change.
+func (s *session) isUnaffected(t *suite, r *record.Record) bool {
 	return s.outsiders[t.Dir] && r != nil && !r.Saw(s.changed) && !t.code.Holds(s.changed)
 }
 
@@ -158,7 +158,7 @@ func (s *session) recall(t *suite) (results []verifier.Result, ok bool) {
 	switch {
 	case r == nil || !r.Current(t.code.Code(), s.getenv):
 		return nil, false
-	case s.isApart(t, r):
+	case s.isUnaffected(t, r):
 		return nil, true
 	}
 	return []verifier.Result{r.Result}, r.Passed && !r.Unrepeatable && !s.flags.fresh

@@ -51,7 +51,7 @@ func (s *session) settle(ctx context.Context, t *suite, shared bool, ours func()
 		return alone
 	}
 	again := ours()
-	if again.passed() && s.isApart(t, first.record) {
+	if again.passed() && s.isUnaffected(t, first.record) {
 		return again // the failure had not looked at the change
 	}
 	if again.passed() {
@@ -66,19 +66,19 @@ func (s *session) settle(ctx context.Context, t *suite, shared bool, ours func()
 		}}
 		alone.log = slices.Concat(first.log, alone.log)
 		if file := s.recordFile(t); file != "" {
-			state.WriteCache(file+lonerSuffix, nil)
+			state.WriteCache(file+ownBinarySuffix, nil)
 		}
 	}
 	return alone
 }
 
-const lonerSuffix = "-alone"
+const ownBinarySuffix = "-alone"
 
-// isLoner reports a suite whose failure has been put down to our binary. From then
-// on it runs once, the ordinary way, so that a flaky one has no second chance.
-func (s *session) isLoner(t *suite) bool {
+// needsOwnBinary reports a suite whose failure has been put down to our binary.
+// From then on it runs once, the ordinary way, so that a flaky one has no second chance.
+func (s *session) needsOwnBinary(t *suite) bool {
 	file := s.recordFile(t)
-	_, marked := state.ReadCache(file + lonerSuffix)
+	_, marked := state.ReadCache(file + ownBinarySuffix)
 	return file != "" && marked
 }
 

@@ -145,7 +145,7 @@ func (s *session) link(ctx context.Context, binary *testbin.Binary, scratch stri
 	if s.flags.trimpath {
 		root = ""
 	}
-	env := slices.Concat(s.env, s.lazyCollector(), []string{"GOROOT=" + root})
+	env := slices.Concat(s.env, s.gcTuning(), []string{"GOROOT=" + root})
 	command := verifier.Command{Run: script, Parser: quietParser{}, Env: env}
 	if _, err := command.Verify(ctx, verifier.Input{Dir: s.in.Dir}); err != nil {
 		return err

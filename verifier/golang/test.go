@@ -53,7 +53,7 @@ func (p *plan) tested(dependents bool) (packages, outsiders []verifier.Package) 
 
 // Verify implements [verifier.Verifier].
 func (t tester) Verify(ctx context.Context, in verifier.Input) (verifier.Result, error) {
-	p, err := t.plan(ctx, in)
+	p, err := loadPlan(ctx, t.check, in)
 	if err != nil {
 		return verifier.Result{}, err
 	}
@@ -105,15 +105,15 @@ func (p *plan) testStep(packages []verifier.Package) step {
 		s.args = append(s.args, "-failfast=false") // a run that stops at a failure can excuse none
 	}
 	// Through -toolexec the collector's setting reaches the tools and not the tests.
-	if lazy := p.lazyCollector(); lazy != nil && p.in.Dir != "" && !p.flagSet("toolexec") && runtime.GOOS != "windows" {
-		s.args = append(s.args, "-toolexec='env "+lazy[0]+"'")
+	if gc := p.gcTuning(); gc != nil && p.in.Dir != "" && !p.flagSet("toolexec") && runtime.GOOS != "windows" {
+		s.args = append(s.args, "-toolexec='env "+gc[0]+"'")
 	}
 	return s
 }
 
 // Explain implements [verifier.Explainer]. It gives the commands that have the same result.
 func (t tester) Explain(in verifier.Input) []string {
-	p, err := t.planNow(in)
+	p, err := loadPlanNow(t.check, in)
 	if err != nil {
 		return []string{"# " + err.Error()}
 	}
@@ -131,7 +131,7 @@ func (t tester) Explain(in verifier.Input) []string {
 
 // Key implements [verifier.Keyer].
 func (t tester) Key(in verifier.Input) string {
-	p, err := t.planNow(in)
+	p, err := loadPlanNow(t.check, in)
 	if err != nil {
 		return ""
 	}

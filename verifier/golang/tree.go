@@ -3,6 +3,7 @@ package golang
 import (
 	"go/parser"
 	"go/token"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -66,17 +67,12 @@ func (t *tree) importedWithoutTests(module []verifier.Package) []verifier.Packag
 			imports[user.Dir] = append(imports[user.Dir], dir)
 		}
 	}
-	var visit func(dir string)
-	visit = func(dir string) {
-		for _, imported := range imports[dir] {
+	for queue := slices.Collect(maps.Keys(seen)); len(queue) > 0; queue = queue[1:] {
+		for _, imported := range imports[queue[0]] {
 			if !seen[imported] {
-				seen[imported] = true
-				visit(imported)
+				seen[imported], queue = true, append(queue, imported)
 			}
 		}
-	}
-	for _, p := range module {
-		visit(p.Dir)
 	}
 	return slices.DeleteFunc(candidates, func(p verifier.Package) bool { return !seen[p.Dir] })
 }

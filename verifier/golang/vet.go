@@ -27,12 +27,12 @@ func (p *plan) vetStep(module []verifier.Package) step {
 	if !p.coversAll() {
 		module = distinct(module, p.tree().importedWithoutTests(module))
 	}
-	return step{args: []string{"vet", "-json"}, parser: parser.GoVet(), packages: module, env: p.lazyCollector()}
+	return step{args: []string{"vet", "-json"}, parser: parser.GoVet(), packages: module, env: p.gcTuning()}
 }
 
 // Verify implements [verifier.Verifier].
 func (v vetter) Verify(ctx context.Context, in verifier.Input) (verifier.Result, error) {
-	p, err := v.plan(ctx, in)
+	p, err := loadPlan(ctx, v.check, in)
 	if err != nil {
 		return verifier.Result{}, err
 	}
@@ -45,7 +45,7 @@ func (v vetter) Verify(ctx context.Context, in verifier.Input) (verifier.Result,
 	}
 	result := verifier.Merge(results...)
 	if !p.coversAll() {
-		result = p.withoutBystanders(result)
+		result = p.withoutImported(result)
 	}
 	return p.withAllErrors(ctx, result), nil
 }
@@ -71,10 +71,10 @@ func (p *plan) vet(ctx context.Context, s step) (verifier.Result, error) {
 // countObjects counts the JSON objects that start a line. Vet prints one for each package.
 func countObjects(output []byte) int { return strings.Count("\n"+string(output), "\n{") }
 
-// withoutBystanders drops findings in packages that were only imported, unless
+// withoutImported drops findings in packages that were only imported, unless
 // they keep the package from being built. Whether vet repeats those depends on
 // the state of its cache.
-func (p *plan) withoutBystanders(result verifier.Result) verifier.Result {
+func (p *plan) withoutImported(result verifier.Result) verifier.Result {
 	counted, known := dirSet(p.scoped()), dirSet(p.tree().packages)
 	result.Diagnostics = slices.DeleteFunc(result.Diagnostics, func(d diag.Diagnostic) bool {
 		dir := path.Dir(d.File)
@@ -134,7 +134,7 @@ func compileStep(packages []verifier.Package, flags ...string) step {
 
 // Explain implements [verifier.Explainer].
 func (v vetter) Explain(in verifier.Input) []string {
-	p, err := v.planNow(in)
+	p, err := loadPlanNow(v.check, in)
 	if err != nil {
 		return []string{"# " + err.Error()}
 	}
@@ -147,7 +147,7 @@ func (v vetter) Explain(in verifier.Input) []string {
 
 // Key implements [verifier.Keyer].
 func (v vetter) Key(in verifier.Input) string {
-	p, err := v.planNow(in)
+	p, err := loadPlanNow(v.check, in)
 	if err != nil {
 		return ""
 	}

@@ -58,7 +58,7 @@ func (t tester) Warm(ctx context.Context, in verifier.Input) {
 	if t.dependents {
 		return // the verifier of the changed packages sees to it
 	}
-	p := t.newPlan(in)
+	p := newPlan(t.check, in)
 	_ = fs.WalkDir(os.DirFS(in.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch base, dir := path.Base(name), path.Dir(name); {
 		case err != nil:

@@ -16,10 +16,7 @@ var checkers = []language.Checker{
 		Programs: "eslint eslint_d", Typed: lintsAcrossFiles,
 		Rules: "eslint.config.* .eslintrc* .eslintignore eslint-suppressions.json package.json " + compilerSettings,
 	},
-	{Programs: "biome", Rules: "biome.json* .editorconfig", Typed: func(rules map[string]string) bool {
-		return anyHolds(rules, `"project"`, `"types"`, "Promises", "noImportCycles",
-			"noUnresolvedImports", "noPrivateImports")
-	}},
+	{Programs: "biome", Rules: "biome.json* .editorconfig", Typed: biomeReadsImports},
 	{Programs: "oxlint", Rules: ".oxlintrc* " + compilerSettings, Typed: language.Always},
 	{Programs: "prettier", Rules: ".prettierrc* prettier.config.* .prettierignore .editorconfig package.json"},
 	{Programs: "stylelint", Rules: ".stylelintrc* stylelint.config.* .stylelintignore package.json"},
@@ -31,9 +28,10 @@ var checkers = []language.Checker{
 	{Programs: "jest", Rules: "jest.config.* package.json babel.config.* .babelrc*", Skip: skipInJest},
 }
 
-func anyHolds(files map[string]string, words ...string) bool {
-	for _, contents := range files {
-		if text.ContainsAny(contents, words...) {
+func biomeReadsImports(rules map[string]string) bool {
+	for _, source := range rules {
+		if text.ContainsAny(source, `"project"`, `"types"`, "Promises", "noImportCycles", "noUnresolvedImports",
+			"noPrivateImports") {
 			return true
 		}
 	}
@@ -48,12 +46,10 @@ const oneFilePresets command.Names = `.* node:* path url globals eslint eslint/*
 // lintsAcrossFiles takes ESLint to read other files unless its rules plainly do not.
 func lintsAcrossFiles(rules map[string]string) bool {
 	for file, source := range rules {
-		switch {
-		case compilerSettings.MatchFile(file):
+		if compilerSettings.MatchFile(file) {
 			continue
-		case path.Base(file) == "package.json":
-			source = string(toolTables([]byte(source)))
 		}
+		source = toolSettingsIn(file, source)
 		isLegacy := !strings.HasPrefix(path.Base(file), "eslint.config.")
 		if text.ContainsAny(source, "project", "TypeChecked", "type-check", "createRequire", "FlatCompat") ||
 			isLegacy && text.ContainsAny(source, "extends", "plugins") {
@@ -75,9 +71,7 @@ func needsEveryTest(rules map[string]string) bool {
 	enables := regexp.MustCompile(`(\b(ssr|web|client):\s*\{\s*)?enabled\W+true`)
 	mayMatter := func(match []string) bool { return match[1] == "" }
 	for file, source := range rules {
-		if path.Base(file) == "package.json" {
-			source = string(toolTables([]byte(source)))
-		}
+		source = toolSettingsIn(file, source)
 		if needs.MatchString(source) || slices.ContainsFunc(enables.FindAllStringSubmatch(source, -1), mayMatter) {
 			return true
 		}

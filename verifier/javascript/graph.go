@@ -110,11 +110,8 @@ func (l layout) adoptNested(projects []language.Project) {
 		if nested.Root != "" || l.members[dir] != nil || dir == "." {
 			continue
 		}
-		for above := range paths.Upward(paths.Parent(dir)) {
-			if p := byDir[above]; p != nil {
-				p.Needs = append(p.Needs, language.Need{Dir: dir})
-				break
-			}
+		if p := byDir[paths.Nearest(byDir, paths.Parent(dir))]; p != nil {
+			p.Needs = append(p.Needs, language.Need{Dir: dir})
 		}
 	}
 }

@@ -16,10 +16,6 @@ import (
 func Languages() []language.Language {
 	lints := lintDirectives()
 	directives := append(typeDirectives(), lints...)
-	signatures := &language.Signatures{
-		Loose:    []string{"any", "unknown", "object"},
-		Optional: []string{"|", "?", "Partial", "Option"},
-	}
 	typescript := language.Language{
 		Name:       "TypeScript",
 		Extensions: []string{".ts", ".mts", ".cts"},
@@ -29,13 +25,15 @@ func Languages() []language.Language {
 		Roles:      roles,
 		Tools:      tools(),
 		Directives: directives,
-		Signatures: signatures,
-		Hides:      hides,
-		Graph:      graph,
-		Init:       proposals,
-		Mutations:  mutations(),
-		Programs:   programs,
-		Settings:   settings,
+		Signatures: &language.Signatures{
+			Loose: []string{"any", "unknown", "object"}, Optional: []string{"|", "?", "Partial", "Option"},
+		},
+		Hides:     hides,
+		Graph:     graph,
+		Init:      proposals,
+		Mutations: mutations(),
+		Programs:  programs,
+		Settings:  settings,
 	}
 	javascript := language.Language{
 		Name:         "JavaScript",
@@ -47,7 +45,7 @@ func Languages() []language.Language {
 		Settings:     setting.Catalog{Format: readScript},
 		Roles:        language.Roles{Tests: roles.Tests, TestSupport: typeTests},
 		Directives:   directives,
-		Signatures:   signatures,
+		Signatures:   typescript.Signatures,
 		Mutations:    typescript.Mutations,
 	}
 	components := language.Language{
@@ -101,4 +99,22 @@ func hides(f language.NewFile) (how string, err error) {
 		return "this file was TypeScript, and as JavaScript its types are not checked", nil
 	}
 	return "", nil
+}
+
+func mutations() language.Mutations {
+	const returned = `^\s*return (.*[\w)\]"]);?$`
+	typed := []string{".ts", ".mts", ".cts", ".tsx"}
+	own := []language.Mutation{
+		{Kind: language.WrongType, Pattern: `: (number|string|boolean)\b`,
+			Swap: []string{"number", "string", "boolean", "string"}, Extensions: typed},
+		{Kind: language.ChangedReturn, Pattern: returned, Unless: `return (?:true|false|null)\b`,
+			With: "undefined", Extensions: []string{".js", ".mjs", ".cjs", ".jsx"}},
+		{Kind: language.ChangedReturn, Pattern: returned, Unless: `return (?:true|false|null|undefined)\b`,
+			With: "undefined as never", Extensions: typed},
+		{Kind: language.DroppedAwait, Pattern: `\b(await )`, Unless: `\b(for|return) await\b|await using`},
+	}
+	return language.Mutations{
+		Skip:  language.Patterns{"*.config.*", "*.d.*", "*.min.*", "__mocks__/", "benches/"},
+		Rules: append(own, language.CommonMutations(`\bfunction\b|^\s*(export )?(type|interface) `, "V2")...),
+	}
 }

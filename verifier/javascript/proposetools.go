@@ -88,11 +88,11 @@ func (n *node) legacyESLintKinds() []string {
 	calls := strings.Join(regexp.MustCompile(`\beslint [^&|;\n]*`).FindAllString(n.scripts(), -1), " ")
 	named := regexp.MustCompile(`[.{,](tsx?|[mc]ts|vue|svelte)\b`).FindAllStringSubmatch(strings.ReplaceAll(calls,
 		"--ext ", ","), -1)
-	for _, file := range n.Find(n.Dir, "{.eslintrc*,package.json}") {
-		if text.ContainsAny(n.Text(file), "typescript-eslint", "eslint-config-next", "react-app") {
-			kinds = append(kinds, "ts", "tsx")
-			break
-		}
+	parsesTypes := func(file string) bool {
+		return text.ContainsAny(n.Text(file), "typescript-eslint", "eslint-config-next", "react-app")
+	}
+	if slices.ContainsFunc(n.Find(n.Dir, "{.eslintrc*,package.json}"), parsesTypes) {
+		kinds = append(kinds, "ts", "tsx")
 	}
 	for _, match := range named {
 		if !slices.Contains(kinds, match[1]) {

@@ -53,30 +53,31 @@ func uses(t *language.Tree) func(string) language.Uses {
 			return language.Uses{}
 		}
 		data, err := t.Files.ReadFile(file)
-		switch {
+		switch source := string(data); {
 		case err != nil:
 			return language.Uses{Open: true}
+		case isCode:
+			return load().codeUses(file, source, isSettings)
 		case path.Base(file) == "package.json":
-			data = toolTables(data)
-		case compilerSettings.MatchFile(file), isBase && strings.Contains(string(data), `"compilerOptions"`):
+		case compilerSettings.MatchFile(file), isBase && strings.Contains(source, `"compilerOptions"`):
 			return load().compilerUses(file)
 		}
-		if isCode {
-			return load().codeUses(file, string(data), isSettings)
-		}
 		var u language.Uses
-		for word := range language.Words(string(data)) {
+		for word := range language.Words(toolSettingsIn(file, string(data))) {
 			u.Imports = append(u.Imports, load().setting(file, word)...)
 		}
 		return u
 	}
 }
 
-// toolTables returns the parts of a package.json that configure tools.
-func toolTables(manifest []byte) []byte {
+// toolSettingsIn returns a file's text, or of a package.json only the parts that configure tools.
+func toolSettingsIn(file, source string) string {
+	if path.Base(file) != "package.json" {
+		return source
+	}
 	var m struct{ EslintConfig, Prettier, Jest, Stylelint json.RawMessage }
-	_ = json.Unmarshal(manifest, &m) // the graph of packages reports a malformed one
-	return slices.Concat(m.EslintConfig, m.Prettier, m.Jest, m.Stylelint)
+	_ = json.Unmarshal([]byte(source), &m) // the graph of packages reports a malformed one
+	return string(slices.Concat(m.EslintConfig, m.Prettier, m.Jest, m.Stylelint))
 }
 
 func newResolver(t *language.Tree) *resolver {

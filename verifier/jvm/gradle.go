@@ -41,7 +41,7 @@ func gradleProjects(t *language.Tree) (projects []language.Project, roots []stri
 	}
 	shared := map[string][]language.Need{} // by root, what every project of the build needs
 	for _, file := range t.Paths {
-		at, found := nearest(owner, file)
+		at, found := owner[paths.Nearest(owner, paths.Parent(file))]
 		if !found {
 			continue
 		}
@@ -79,16 +79,6 @@ func gradleProjects(t *language.Tree) (projects []language.Project, roots []stri
 
 func isScript(file string) bool { return language.Patterns{"*.gradle", "*.gradle.kts"}.Match(file) }
 
-// nearest returns the entry of the closest directory above a file.
-func nearest[V any](byDir map[string]V, file string) (entry V, found bool) {
-	for dir := range paths.Upward(paths.Parent(file)) {
-		if entry, found = byDir[dir]; found {
-			break
-		}
-	}
-	return entry, found
-}
-
 func readScript(t *language.Tree, file string) *lex.Tokens {
 	data, err := t.Read(file)
 	t.Unreadable(file, err)
@@ -124,7 +114,7 @@ func gradleBuilds(t *language.Tree) map[string]*build {
 		if known[dir] {
 			continue
 		}
-		if b, found := nearest(builds, file); found {
+		if b := builds[paths.Nearest(builds, dir)]; b != nil {
 			// A plugin or a loop may include it.
 			b.dirs[b.mirror(dir)] = dir
 			b.doubt = errors.New("it does not plainly include " + dir)

@@ -11,14 +11,6 @@ import (
 
 var sources = []string{".java", ".kt", ".groovy", ".scala"}
 
-var (
-	mavenGraph  = language.Graph{Name: "maven", Projects: mavenProjects, Sources: sources, Shared: mavenShared}
-	gradleGraph = language.Graph{Name: "gradle", Projects: gradleProjects, Sources: sources, Shared: gradleShared}
-
-	mavenShared  = language.Patterns{".mvn/"}
-	gradleShared = language.Patterns{"buildSrc/", "*.versions.toml", "gradle.properties", "gradle-wrapper.*"}
-)
-
 // isSample reports a build file that is no build of the repository's own, such
 // as one that a plugin's tests run.
 func isSample(t *language.Tree, file string) bool {

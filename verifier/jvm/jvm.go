@@ -28,19 +28,21 @@ func Languages() []language.Language {
 	kotlin := language.Language{
 		Name:       "Kotlin",
 		Extensions: []string{".kt", ".kts"},
-		Tests:      language.Tests{Read: readTests, Mocks: mocks},
+		Tests:      java.Tests,
 		Code:       productCode,
 		Syntax:     kotlinSyntax,
 		Roles:      language.Roles{Tests: roles.Tests},
-		Directives: directives(),
-		Mutations:  mutations(),
+		Directives: java.Directives,
+		Mutations:  java.Mutations,
 		Signatures: &language.Signatures{Loose: []string{"Any"}, Optional: []string{"?"}},
 	}
 	maven := language.Language{
 		Name:  "Maven",
 		Roles: language.Roles{Manifests: language.Patterns{"pom.xml"}, Settings: language.Patterns{".mvn/"}},
-		Graph: mavenGraph,
-		Init:  language.Init{Propose: proposeMaven, Caches: []string{"target"}},
+		Graph: language.Graph{
+			Name: "maven", Projects: mavenProjects, Sources: sources, Shared: language.Patterns{".mvn/"},
+		},
+		Init: language.Init{Propose: proposeMaven, Caches: []string{"target"}},
 	}
 	gradle := language.Language{
 		Name: "Gradle",
@@ -49,8 +51,11 @@ func Languages() []language.Language {
 			Lockfiles: language.Patterns{"*gradle.lockfile"},
 			Settings:  language.Patterns{"gradle.properties"},
 		},
-		Graph: gradleGraph,
-		Init:  language.Init{Propose: proposeGradle, Caches: []string{"build", ".gradle", ".kotlin"}},
+		Graph: language.Graph{
+			Name: "gradle", Projects: gradleProjects, Sources: sources,
+			Shared: language.Patterns{"buildSrc/", "*.versions.toml", "gradle.properties", "gradle-wrapper.*"},
+		},
+		Init: language.Init{Propose: proposeGradle, Caches: []string{"build", ".gradle", ".kotlin"}},
 	}
 	return []language.Language{java, kotlin, maven, gradle}
 }
@@ -87,4 +92,16 @@ var tools = []tool.Tool{
 func withoutDaemon(_ context.Context, l *tool.Launch) error {
 	l.Setenv("GRADLE_OPTS", l.Getenv("GRADLE_OPTS")+" -Dorg.gradle.daemon=false")
 	return nil
+}
+
+func mutations() language.Mutations {
+	// Only a call follows "=", "." or "return", but so does an annotation's name.
+	const declarations = `^\s*(?:@|import |package )|\b(?:fun|class|record|when|synchronized|super|this)\b[^.]`
+	return language.Mutations{
+		Rules: append(language.CommonMutations(declarations, "Now"), language.Mutation{
+			Kind: language.ChangedReturn, Pattern: `^\s*return (.*[\w)\]"]);$`, Unless: `return (?:true|false|\d)`,
+			With: "null",
+		}),
+		Skip: language.Patterns{"*.kts", "buildSrc/", "module-info.java", "package-info.java"},
+	}
 }

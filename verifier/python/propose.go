@@ -45,22 +45,22 @@ func propose(r *language.Repo) []*language.Site {
 // A site also knows how its tools are reached.
 type site struct {
 	*language.Site
-	prefix   string // comes before a tool's name
-	settings string // the text of the manifests and requirements
+	dirs     []string // its own, and its members'
+	prefix   string   // comes before a tool's name
+	settings string   // the text of the manifests and requirements
 	tools    []string
 	env      map[string]string // for the tools that import the code
 }
 
 func newSite(s *language.Site) *site {
-	p := &site{Site: s}
-	for _, dir := range slices.Compact(append([]string{s.Dir}, s.Members...)) {
+	p := &site{Site: s, dirs: slices.Compact(append([]string{s.Dir}, s.Members...)), env: map[string]string{}}
+	for _, dir := range p.dirs {
 		for _, file := range s.Find(dir, "{pyproject.toml,setup.cfg,setup.py,tox.ini,Pipfile}",
 			"*requirements*.{txt,in}", "requirements/*") {
 			p.settings += s.Text(file) + "\n"
 		}
 	}
 	// Where git does not ignore bytecode, it would join the change.
-	p.env = map[string]string{}
 	if !s.Ignored(path.Join(s.Dir, "any", "__pycache__", "any.pyc")) {
 		p.env["PYTHONDONTWRITEBYTECODE"] = "1"
 	}
@@ -95,7 +95,7 @@ func (p *site) chooseEnvironment() {
 	// An editable install would go on importing the user's own checkout when
 	// a check runs in a second one.
 	var roots []string
-	for _, dir := range slices.Compact(append([]string{p.Dir}, p.Members...)) {
+	for _, dir := range p.dirs {
 		if p.Has(dir, "src/"+sources) && !p.Has(dir, "src/__init__.py") {
 			dir = path.Join(dir, "src")
 		}
@@ -169,7 +169,7 @@ func (p *site) toolExtras() string {
 			}
 		}
 	}
-	for _, dir := range append([]string{p.Dir}, p.Members...) {
+	for _, dir := range p.dirs {
 		m := p.manifest(dir)
 		delete(m.Groups, "dev") // it is installed unasked
 		add(" --extra=", m.Project.Extras)

@@ -1,6 +1,7 @@
 package rust
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -78,7 +79,7 @@ func crates(tree *language.Tree) (projects []language.Project, workspaces []stri
 		}
 	}
 	for dir := range t.at {
-		if t.stands(dir) {
+		if t.isAccepted(dir) {
 			add(dir)
 		}
 	}
@@ -106,9 +107,9 @@ func (t cargoTree) workspaceOf(dir string) (string, bool) {
 	return "", false
 }
 
-// stands reports whether cargo accepts dir in its own right. It refuses a crate
+// isAccepted reports whether cargo accepts dir in its own right. It refuses a crate
 // below a workspace that neither lists nor excludes it.
-func (t cargoTree) stands(dir string) bool {
+func (t cargoTree) isAccepted(dir string) bool {
 	root, claimed := t.workspaceOf(dir)
 	if !claimed || root == dir || !paths.Within(root, dir) {
 		return !t.IsForeign(dir + "/Cargo.toml")
@@ -130,11 +131,8 @@ func (t cargoTree) needs(dir string) []language.Need {
 			}
 		}
 	}
-	tables := []cargoDependencies{t.at[dir].Manifest.cargoDependencies}
-	for _, table := range t.at[dir].Manifest.Target {
-		tables = append(tables, table)
-	}
-	for _, table := range tables {
+	m := t.at[dir].Manifest
+	for _, table := range slices.AppendSeq([]cargoDependencies{m.cargoDependencies}, maps.Values(m.Target)) {
 		add(table.Normal, false)
 		add(table.Build, false)
 		add(table.OldBuild, false)
@@ -155,7 +153,7 @@ func (t cargoTree) needs(dir string) []language.Need {
 
 func (t cargoTree) isMember(root, dir string) bool {
 	of, claimed := t.workspaceOf(dir)
-	return claimed && of == root && t.stands(dir)
+	return claimed && of == root && t.isAccepted(dir)
 }
 
 // locate returns the directory of a dependency, or "" if it is not local.

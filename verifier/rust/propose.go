@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/verifier/language"
 )
 
@@ -27,7 +26,7 @@ func addChecks(s *language.Site) {
 	}
 	compile := language.Check{Rung: 1, ID: "check", Run: "cargo check", Parser: "cargo-json"}
 	if s.Has(s.Dir, "clippy.toml", ".clippy.toml") || s.Automates("clippy") ||
-		text.ContainsAny(s.Text(s.Dir, "Cargo.toml"), "lints.clippy") {
+		strings.Contains(s.Text(s.Dir, "Cargo.toml"), "lints.clippy") {
 		compile.ID, compile.Run = "clippy", "cargo clippy"
 	}
 	if regexp.MustCompile(`(clippy|RUSTFLAGS).*(-D ?|--deny[ =])warnings`).MatchString(s.Automation) {

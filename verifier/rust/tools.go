@@ -70,11 +70,9 @@ type buildDir struct {
 	variables []string // the first that is set wins, and outranks the settings
 }
 
-func buildDirs() []buildDir {
-	return []buildDir{
-		{"target-dir", []string{"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"}},
-		{"build-dir", []string{"CARGO_BUILD_BUILD_DIR"}},
-	}
+var buildDirs = []buildDir{
+	{"target-dir", []string{"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"}},
+	{"build-dir", []string{"CARGO_BUILD_BUILD_DIR"}},
 }
 
 // find returns where Cargo is told to build, or "" if it is not.
@@ -119,7 +117,7 @@ func ownBuildDirs(_ context.Context, l *tool.Launch) error {
 	if len(l.Originals) == 0 || !l.Local || own == "" {
 		return nil
 	}
-	for _, b := range buildDirs() {
+	for _, b := range buildDirs {
 		if place := b.find(l); place != "" && !tool.Within(l.Root, tool.Resolved(place)) {
 			l.Setenv(b.variables[0], filepath.Join(own, b.key))
 		}
@@ -140,7 +138,7 @@ func clearFingerprints(_ context.Context, l *tool.Launch) error {
 	for _, dir := range l.Values("--target-dir", "CARGO_TARGET_DIR") {
 		targets = append(targets, tool.From(l.Abs(l.Dir), dir))
 	}
-	for _, b := range buildDirs() {
+	for _, b := range buildDirs {
 		if dir := b.find(l); dir != "" {
 			targets = append(targets, dir)
 		}

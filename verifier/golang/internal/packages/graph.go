@@ -28,8 +28,9 @@ type graph struct {
 	provided map[string][]string // module path -> directories that may provide it
 	packages map[string]*pkg
 	sorted   []string
-	edges    func() map[string][]language.Dependent
-	borrow   func() []string
+
+	edges           func() map[string][]language.Dependent
+	testdataReaders func() []string
 }
 
 // A pkg is a directory that holds Go files, or did before the change.
@@ -43,7 +44,7 @@ type pkg struct {
 // Load returns the packages as a command of the [Variant] sees them.
 func Load(t *language.Tree, variant string) language.Packages {
 	g := &graph{tree: t, build: buildContext(variant), packages: map[string]*pkg{}}
-	g.edges, g.borrow = sync.OnceValue(g.readEdges), sync.OnceValue(g.readBorrowers)
+	g.edges, g.testdataReaders = sync.OnceValue(g.readEdges), sync.OnceValue(g.findTestdataReaders)
 	g.loadModules()
 	if len(g.modules) == 0 {
 		return g
@@ -68,7 +69,7 @@ func (g *graph) add(dir string) *pkg {
 	if p := g.packages[dir]; p != nil {
 		return p
 	}
-	m := g.moduleOf(dir)
+	m := g.modules[paths.Nearest(g.modules, dir)]
 	if m == nil || m.vendors(dir) {
 		return nil
 	}
@@ -151,7 +152,7 @@ func (g *graph) Readers(file string) []string {
 	if _, ok := testdataHome(file); !ok || len(g.Owners(file)) == 0 {
 		return nil
 	}
-	return g.borrow()
+	return g.testdataReaders()
 }
 
 func (g *graph) readEdges() map[string][]language.Dependent {

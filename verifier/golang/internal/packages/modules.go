@@ -89,27 +89,11 @@ func (g *graph) addReplacements(dir string, replacements []*modfile.Replace) {
 
 // join places a module under the nearest go.work, as the go command does.
 func (m *module) join(workspaces map[string][]string) {
-	for dir := range paths.Upward(m.dir) {
-		uses, found := workspaces[dir]
-		switch {
-		case !found:
-			continue
-		case slices.Contains(uses, m.dir):
-			m.root = dir
-		default:
-			m.env = []string{"GOWORK=off"}
-		}
-		return
+	if dir := paths.Nearest(workspaces, m.dir); slices.Contains(workspaces[dir], m.dir) {
+		m.root = dir
+	} else if dir != "" {
+		m.env = []string{"GOWORK=off"}
 	}
-}
-
-func (g *graph) moduleOf(dir string) *module {
-	for d := range paths.Upward(dir) {
-		if m := g.modules[d]; m != nil {
-			return m
-		}
-	}
-	return nil
 }
 
 // vendors reports whether dir is a copy of a dependency. A directory that is

@@ -15,8 +15,6 @@ import (
 	"strings"
 
 	conc "github.com/sourcegraph/conc/iter"
-
-	"github.com/stairwell/stairwell/verifier/language/paths"
 )
 
 // Variant reads the platform and the build tags from a command's words. Without
@@ -90,9 +88,6 @@ func (g *graph) readImports(files []string) map[string]bool {
 // enough: such a package fails whatever happens to the rest of its imports.
 func parseImports(data []byte) []string {
 	f, _ := parser.ParseFile(token.NewFileSet(), "", data, parser.ImportsOnly|parser.SkipObjectResolution)
-	if f == nil {
-		return nil
-	}
 	imports := make([]string, 0, len(f.Imports))
 	for _, spec := range f.Imports {
 		if name, err := strconv.Unquote(spec.Path.Value); err == nil && name != "" {
@@ -102,56 +97,12 @@ func parseImports(data []byte) []string {
 	return imports
 }
 
-// readEmbeds returns the patterns of the files' go:embed directives.
-func (g *graph) readEmbeds(files []string) []string {
-	return slices.Concat(conc.Map(files, func(file *string) []string {
-		data := g.source(*file)
-		var patterns []string
-		for line := range linesWith(data, "go:embed") {
-			if args, ok := strings.CutPrefix(line, "//go:embed"); ok {
-				patterns = append(patterns, splitEmbedArgs(args)...)
-			}
-		}
-		if len(patterns) > 0 && !slices.Contains(parseImports(data), "embed") {
-			return nil
-		}
-		return patterns
-	})...)
-}
-
-func splitEmbedArgs(args string) []string {
-	var patterns []string
-	for args = strings.TrimSpace(args); args != ""; args = strings.TrimSpace(args) {
-		word, err := strconv.QuotedPrefix(args)
-		pattern, _ := strconv.Unquote(word)
-		if err != nil {
-			word = strings.Fields(args)[0]
-			pattern = word
-		}
-		patterns = append(patterns, strings.TrimPrefix(pattern, "all:"))
-		args = args[len(word):]
-	}
-	return patterns
-}
-
-// embeds reports whether a pattern names a file or a directory above it.
-func embeds(patterns []string, file string) bool {
-	for _, pattern := range patterns {
-		for name := range paths.Upward(file) {
-			if match, _ := path.Match(pattern, name); match && name != "." {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// readBorrowers returns the packages that seem to read the testdata of others.
-func (g *graph) readBorrowers() []string {
+// findTestdataReaders returns the packages that seem to read the testdata of others.
+func (g *graph) findTestdataReaders() []string {
 	dirs := conc.Map(g.sorted, func(dir *string) string {
 		for _, file := range g.packages[*dir].files {
 			for line := range linesWith(g.source(file), "testdata") {
-				if borrows(line) {
+				if namesOthersTestdata(line) {
 					return *dir
 				}
 			}
@@ -161,9 +112,9 @@ func (g *graph) readBorrowers() []string {
 	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
 }
 
-// borrows reports whether a line of code names testdata by a longer path than
-// a package needs for its own.
-func borrows(line string) bool {
+// namesOthersTestdata reports whether a line of code names testdata by a longer
+// path than a package needs for its own.
+func namesOthersTestdata(line string) bool {
 	if strings.HasPrefix(line, "//") {
 		return false
 	}

@@ -37,18 +37,21 @@ func (l Listing) MayNeedTests(importPath string) bool {
 
 // declare notes a declaration's names. For a method, it returns the name of its receiver's type.
 func declare(decl ast.Decl, declared map[string]bool) []string {
-	if f, ok := decl.(*ast.FuncDecl); ok && f.Recv != nil {
-		for _, field := range f.Recv.List {
+	switch decl := decl.(type) {
+	case *ast.FuncDecl:
+		if decl.Recv == nil {
+			declared[decl.Name.Name] = true
+			return nil
+		}
+		for _, field := range decl.Recv.List {
 			for node := range ast.Preorder(field.Type) {
 				if name, ok := node.(*ast.Ident); ok {
 					return []string{name.Name}
 				}
 			}
 		}
-	} else if ok {
-		declared[f.Name.Name] = true
-	} else if g, ok := decl.(*ast.GenDecl); ok {
-		for _, spec := range g.Specs {
+	case *ast.GenDecl:
+		for _, spec := range decl.Specs {
 			switch spec := spec.(type) {
 			case *ast.TypeSpec:
 				declared[spec.Name.Name] = true
