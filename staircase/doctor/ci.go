@@ -7,26 +7,23 @@ import (
 	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/internal/automation"
 	"github.com/stairwell/stairwell/internal/trees"
-	"github.com/stairwell/stairwell/staircase"
 	"github.com/stairwell/stairwell/verifier"
 )
 
 // ci reports the checking steps of CI that no check runs, and that the
 // staircase's file does not say are left out.
-func (e *examination) ci(s *staircase.Staircase, file string) {
-	audit := automation.Audit{Paths: e.paths, Programs: e.programs, Read: e.read, Project: s.Project}
-	for _, rung := range s.Rungs {
-		for _, check := range rung.Checks() {
-			c, _ := verifier.Describe(check.Verifier)
-			if named, ok := check.Verifier.(fmt.Stringer); ok && c.Run == "" {
-				c.Dir, c.Run = check.Dir, named.String()
-			}
-			audit.Checks = append(audit.Checks, automation.Check{ID: check.ID, Dir: c.Dir, Run: c.Run})
+func (e *examination) ci(project, file string) {
+	audit := automation.Audit{Paths: e.paths, Programs: e.programs, Read: e.read, Project: project}
+	for _, check := range e.checks {
+		c, _ := verifier.Describe(check.Verifier)
+		if named, ok := check.Verifier.(fmt.Stringer); ok && c.Run == "" {
+			c.Dir, c.Run = check.Dir, named.String()
 		}
+		audit.Checks = append(audit.Checks, automation.Check{ID: check.ID, Dir: c.Dir, Run: c.Run})
 	}
-	account := string(e.read(file))
+	yaml := string(e.read(file))
 	for _, entry := range audit.Entries() {
-		if entry.Gates && entry.By == nil && !strings.Contains(account, entry.LeftOut()) {
+		if entry.Gates && entry.By == nil && !strings.Contains(yaml, entry.LeftOut()) {
 			e.add(Problem{diag.Warning, OnlyInCI, "", entry.File + " runs " + entry.Name() + ", and no check does",
 				"add a check for it, or the comment: # " + entry.LeftOut()})
 		}

@@ -137,13 +137,11 @@ func (l commandLine) finds(c script.Call, program string) bool {
 			more = dir != path.Dir(dir)
 		}
 	}
-	return onPath(program, l.env)
+	setsPath := func(pair string) bool { return strings.HasPrefix(pair, "PATH=") }
+	return slices.ContainsFunc(l.env, setsPath) || onPath(program) // a PATH of the check's own may be relative
 }
 
-func onPath(program string, env []string) bool {
-	if slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "PATH=") }) {
-		return true // the check has a PATH of its own, which may be relative
-	}
+func onPath(program string) bool {
 	_, err := exec.LookPath(program)
 	return err == nil
 }

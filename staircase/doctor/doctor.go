@@ -93,6 +93,7 @@ type Options struct {
 
 type examination struct {
 	Report
+	checks   []staircase.Check // of every rung
 	secrets  staircase.Secrets
 	dir      string
 	folder   string // the project's, as the start of a pattern
@@ -127,6 +128,10 @@ func Examine(ctx context.Context, s *staircase.Staircase, ws staircase.Workspace
 	if e.paths, err = change.After.Paths(); err != nil {
 		return Report{}, err
 	}
+	for _, rung := range s.Rungs {
+		e.checks = append(e.checks, rung.Checks()...)
+	}
+	e.Checks = len(e.checks)
 	var noBase *staircase.NoBaseError
 	switch base, err := ws.Base(ctx, cmp.Or(o.Base, s.Base)); {
 	case errors.As(err, &noBase):
@@ -140,13 +145,10 @@ func Examine(ctx context.Context, s *staircase.Staircase, ws staircase.Workspace
 	}
 	e.image(s.Image, cmp.Or(o.Image, os.Getenv("CHECKS_IMAGE")))
 	e.policy(s)
-	for _, rung := range s.Rungs {
-		for _, check := range rung.Checks() {
-			e.Checks++
-			e.check(check)
-		}
+	for _, check := range e.checks {
+		e.check(check)
 	}
-	e.ci(s, cmp.Or(o.File, path.Join(s.Project, config.FileName)))
+	e.ci(s.Project, cmp.Or(o.File, path.Join(s.Project, config.FileName)))
 	slices.SortStableFunc(e.Problems, func(a, b Problem) int { return cmp.Compare(a.Severity, b.Severity) })
 	return e.Report, nil
 }
@@ -171,7 +173,7 @@ func (e *examination) image(want, have string) {
 }
 
 func (e *examination) policy(s *staircase.Staircase) {
-	e.patterns("", "ignore", e.withoutReports(s), diag.Warning)
+	e.patterns("", "ignore", e.withoutReports(s.Ignore), diag.Warning)
 	for _, t := range s.Triggers {
 		e.patterns("", "when_paths", t.Paths, diag.Warning)
 	}
@@ -198,15 +200,14 @@ func (e *examination) policy(s *staircase.Staircase) {
 
 // withoutReports returns the ignore list without the tools' own reports, which
 // are absent until a check has run.
-func (e *examination) withoutReports(s *staircase.Staircase) []string {
+func (e *examination) withoutReports(ignore []string) []string {
 	reports := e.tools.State().Reports
-	ignore := slices.DeleteFunc(slices.Clone(s.Ignore), func(name string) bool { return text.ContainsAny(name, reports...) })
-	for _, rung := range s.Rungs {
-		for _, check := range rung.Checks() {
-			if c, ok := verifier.Describe(check.Verifier); ok && c.Report != "" {
-				report := glob.Literal(path.Join(c.Dir, c.Report))
-				ignore = slices.DeleteFunc(ignore, func(pattern string) bool { return pattern == report })
-			}
+	isReport := func(pattern string) bool { return text.ContainsAny(pattern, reports...) }
+	ignore = slices.DeleteFunc(slices.Clone(ignore), isReport)
+	for _, check := range e.checks {
+		if c, ok := verifier.Describe(check.Verifier); ok && c.Report != "" {
+			report := glob.Literal(path.Join(c.Dir, c.Report))
+			ignore = slices.DeleteFunc(ignore, func(pattern string) bool { return pattern == report })
 		}
 	}
 	return ignore
@@ -259,7 +260,7 @@ func (e *examination) check(c staircase.Check) {
 		e.command(c.ID, command, true)
 	case needs.Graph != "":
 		for _, t := range e.tools {
-			if t.PerModule == needs.Graph && len(t.Programs) > 0 && !onPath(t.Programs[0], nil) {
+			if t.PerModule == needs.Graph && len(t.Programs) > 0 && !onPath(t.Programs[0]) {
 				e.add(Problem{diag.Error, MissingTool, c.ID, t.Programs[0] + " is not on PATH", ""})
 				break
 			}

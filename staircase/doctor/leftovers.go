@@ -30,8 +30,8 @@ func (e *examination) leftovers(base diff.Tree) error {
 
 // ignoreRule returns the line of .gitignore for a file that only a tool writes.
 func ignoreRule(rules []string, file string) string {
-	for i, rule := range rules {
-		if language.Patterns(rules[i : i+1]).Match(file) {
+	for _, rule := range rules {
+		if (language.Patterns{rule}).Match(file) {
 			return rule
 		}
 	}

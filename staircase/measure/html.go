@@ -29,8 +29,8 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	p.layouts(r)
 	p.checks(r)
 	for _, l := range r.lists() {
-		p.printf("<h2>%s</h2>\n<ul>\n", l.Title)
-		for _, item := range l.Items {
+		p.printf("<h2>%s</h2>\n<ul>\n", l.title)
+		for _, item := range l.items {
 			p.printf("<li>%s</li>\n", item)
 		}
 		p.printf("</ul>\n")
@@ -55,7 +55,19 @@ func (p *page) printf(markup string, args ...any) {
 	fmt.Fprintf(p, markup, args...)
 }
 
-func (p *page) table(class string, headings ...string) (end func()) {
+// table writes rows whose first cell is their heading.
+func (p *page) table(class string, rows [][]string, headings ...string) {
+	defer p.openTable(class, headings)()
+	for _, row := range rows {
+		p.printf(`<tr><th scope="row">%s</th>`, row[0])
+		for _, cell := range row[1:] {
+			p.printf("<td>%s</td>", cell)
+		}
+		p.printf("</tr>\n")
+	}
+}
+
+func (p *page) openTable(class string, headings []string) (end func()) {
 	p.printf(`<div class="scroll"><table class="%s">`+"\n<tr>", class)
 	for _, h := range headings {
 		p.printf(`<th scope="col">%s</th>`, h)
@@ -66,11 +78,7 @@ func (p *page) table(class string, headings ...string) (end func()) {
 
 func (p *page) layouts(r *Report) {
 	p.printf("<h2>Checking time for a task of %g attempts</h2>\n", r.Attempts)
-	end := p.table("layouts", "Layout", "Time", "Caught before CI", "Rungs")
-	for _, l := range r.layouts() {
-		p.printf(`<tr><th scope="row">%s</th><td>%s</td><td>%d</td><td>%s</td></tr>`+"\n", l.Name, l.Time(), l.Caught, l.Outline())
-	}
-	end()
+	p.table("layouts", r.layoutRows(), "Layout", "Time", "Caught before CI", "Rungs")
 	p.printf(`<p class="note">A range runs from a rung's checks side by side to the same checks one at a time.</p>` + "\n")
 	for _, line := range r.advice() {
 		p.printf(`<p class="advice">%s</p>`+"\n", line)
@@ -79,12 +87,7 @@ func (p *page) layouts(r *Report) {
 
 func (p *page) checks(r *Report) {
 	p.printf("<h2>Checks</h2>\n")
-	end := p.table("checks", "Check", "Rung", "Ran", "Caught", "First", "Only", "p50", "p95", "Points/s")
-	for _, c := range r.Checks {
-		p.printf(`<tr><th scope="row">%s</th><td>%d</td><td>%d</td><td>%d</td><td>%d</td><td>%d</td><td>%s</td><td>%s</td><td>%s</td></tr>`+"\n",
-			c.ID, c.Rung, c.Ran, c.Caught, c.Marginal, c.Only, seconds(c.P50), seconds(c.P95), figure(c.PointsPerSecond))
-	}
-	end()
+	p.table("checks", r.checkRows(), "Check", "Rung", "Ran", "Caught", "First", "Only", "p50", "p95", "Points/s")
 	p.printf(`<p class="note">First: caught, and by no earlier check. Only: caught, and by no other check.
 Points/s: first catches as a percentage of all faults, over p50.</p>` + "\n")
 }
@@ -95,7 +98,7 @@ func (p *page) trials(r *Report) {
 	for _, c := range r.Checks {
 		headings = append(headings, c.ID)
 	}
-	defer p.table("trials", headings...)()
+	defer p.openTable("trials", headings)()
 	for _, t := range r.Trials {
 		p.printf(`<tr><th scope="row">%s</th>`, t.Fault)
 		for _, c := range r.Checks {

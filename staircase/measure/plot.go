@@ -83,11 +83,11 @@ func (p *page) plot(r *Report) {
 		for n, s := range l.CaughtAt {
 			fmt.Fprintf(&steps, "H%.1fV%.1f", a.x(s), y(float64(n+1)/float64(r.Faults)))
 		}
-		p.printf(`<path class="line %s" d="M%d %d%sH%d"/>`+"\n", l.Name, plotLeft, plotBottom, steps.String(), plotRight)
+		p.printf(`<path class="line %s" d="M%d %d%sH%d"/>`+"\n", l.name, plotLeft, plotBottom, steps.String(), plotRight)
 	}
 	p.printf("</svg>\n<figcaption>")
 	for _, l := range layouts {
-		p.printf(`<span><svg viewBox="0 0 36 8" aria-hidden="true"><path class="line %[1]s" d="M0 4H36"/></svg> %[1]s</span> `, l.Name)
+		p.printf(`<span><svg viewBox="0 0 36 8" aria-hidden="true"><path class="line %[1]s" d="M0 4H36"/></svg> %[1]s</span> `, l.name)
 	}
 	p.printf("</figcaption>\n</figure>\n")
 }

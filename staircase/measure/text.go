@@ -3,6 +3,7 @@ package measure
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -15,27 +16,17 @@ func (r *Report) WriteText(w io.Writer) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s.\n\n", r.headline())
 
-	rows := []string{"check\trung\tran\tcaught\tfirst\tonly\tp50\tp95\tpoints/s"}
-	for _, c := range r.Checks {
-		rows = append(rows, fmt.Sprintf("%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s",
-			text.Line(c.ID), c.Rung, c.Ran, c.Caught, c.Marginal, c.Only, seconds(c.P50), seconds(c.P95), figure(c.PointsPerSecond)))
-	}
-	writeTable(&b, rows)
-
+	writeTable(&b, "check\trung\tran\tcaught\tfirst\tonly\tp50\tp95\tpoints/s", r.checkRows())
 	fmt.Fprintf(&b, "\nChecking time for a task of %g attempts, from side by side to one at a time:\n\n", r.Attempts)
-	rows = []string{"layout\ttime\tcaught before CI\trungs"}
-	for _, l := range r.layouts() {
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%s", l.Name, l.Time(), l.Caught, text.Line(l.Outline())))
-	}
-	writeTable(&b, rows)
+	writeTable(&b, "layout\ttime\tcaught before CI\trungs", r.layoutRows())
 
 	b.WriteByte('\n')
 	for _, line := range r.advice() {
 		fmt.Fprintln(&b, text.Line(line))
 	}
 	for _, l := range r.lists() {
-		fmt.Fprintf(&b, "\n%s:\n", l.Title)
-		for _, item := range l.Items {
+		fmt.Fprintf(&b, "\n%s:\n", l.title)
+		for _, item := range l.items {
 			fmt.Fprintf(&b, "  %s\n", text.Line(item))
 		}
 	}
@@ -43,9 +34,15 @@ func (r *Report) WriteText(w io.Writer) error {
 	return err
 }
 
-func writeTable(b *strings.Builder, rows []string) {
+func writeTable(b *strings.Builder, headings string, rows [][]string) {
 	table := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, strings.Join(rows, "\n"))
+	fmt.Fprintln(table, headings)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = text.Line(row[i])
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
 	_ = table.Flush() // a Builder never fails
 }
 
@@ -64,31 +61,38 @@ func (r *Report) headline() string {
 
 type namedLayout struct {
 	Layout
-	Name string
+	name string
 }
 
 func (r *Report) layouts() []namedLayout {
 	return []namedLayout{{r.Today, "today"}, {r.Proposed, "proposed"}, {r.Everything, "everything"}}
 }
 
-// Time gives the range that a task's checking time lies in.
-func (l namedLayout) Time() string {
-	if seconds(l.Seconds) == seconds(l.Serial) {
-		return seconds(l.Seconds)
+func (r *Report) checkRows() (rows [][]string) {
+	for _, c := range r.Checks {
+		row := []string{c.ID}
+		for _, n := range []int{c.Rung, c.Ran, c.Caught, c.Marginal, c.Only} {
+			row = append(row, strconv.Itoa(n))
+		}
+		rows = append(rows, append(row, seconds(c.P50), seconds(c.P95), figure(c.PointsPerSecond)))
 	}
-	return seconds(l.Seconds) + " to " + seconds(l.Serial)
+	return rows
 }
 
-// Outline lists the rungs on one line.
-func (l namedLayout) Outline() string {
-	if l.Name == "everything" {
-		return "all checks on every attempt"
+// layoutRows gives the range that a task's checking time lies in, and the rungs on one line.
+func (r *Report) layoutRows() (rows [][]string) {
+	for _, l := range r.layouts() {
+		span := strings.Join(slices.Compact([]string{seconds(l.Seconds), seconds(l.Serial)}), " to ")
+		var rungs []string
+		for _, rung := range l.Rungs {
+			rungs = append(rungs, fmt.Sprintf("%d: %s", rung.ID, strings.Join(rung.Checks, ", ")))
+		}
+		if l.name == "everything" {
+			rungs = []string{"all checks on every attempt"}
+		}
+		rows = append(rows, []string{l.name, span, strconv.Itoa(l.Caught), strings.Join(rungs, " | ")})
 	}
-	var rungs []string
-	for _, rung := range l.Rungs {
-		rungs = append(rungs, fmt.Sprintf("%d: %s", rung.ID, strings.Join(rung.Checks, ", ")))
-	}
-	return strings.Join(rungs, " | ")
+	return rows
 }
 
 func (r *Report) advice() []string {
@@ -110,17 +114,12 @@ func (r *Report) advice() []string {
 }
 
 type list struct {
-	Title string
-	Items []string
+	title string
+	items []string
 }
 
+// lists returns those that are not empty.
 func (r *Report) lists() []list {
-	var lists []list
-	add := func(title string, items []string) {
-		if len(items) > 0 {
-			lists = append(lists, list{title, items})
-		}
-	}
 	var unverified, skipped []string
 	for _, t := range r.Trials {
 		for _, result := range t.Results {
@@ -132,10 +131,9 @@ func (r *Report) lists() []list {
 	for _, s := range r.Skipped {
 		skipped = append(skipped, s.Fault+": "+s.Why)
 	}
-	add("Escaped", r.Escaped)
-	add("Checks that could not run", unverified)
-	add("Patches that do not apply", skipped)
-	return lists
+	return slices.DeleteFunc([]list{
+		{"Escaped", r.Escaped}, {"Checks that could not run", unverified}, {"Patches that do not apply", skipped},
+	}, func(l list) bool { return len(l.items) == 0 })
 }
 
 func seconds(s float64) string {

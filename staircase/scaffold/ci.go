@@ -6,10 +6,8 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/automation"
 	"github.com/stairwell/stairwell/staircase"
@@ -28,23 +26,20 @@ func (d *Draft) adoptCI(r *repo) {
 			audit.Checks = append(audit.Checks, automation.Check{ID: c.ID, Dir: dir, Run: run})
 		}
 	}
-	d.account = audit.Entries()
+	d.ciSteps = audit.Entries()
 	isSkeleton := len(audit.Checks) == 0
 	adopted := map[string]string{}
-	for i, e := range d.account {
+	for i, e := range d.ciSteps {
 		if e.By != nil || e.Reason != "" && (!isSkeleton || !e.Unknown) {
 			continue
 		}
 		key := fmt.Sprint(e.Dir, "\x00", e.Run, e.Env)
 		if adopted[key] == "" {
 			c := checkFor(e, r, isSkeleton)
-			name := c.ID
-			for n := 2; slices.ContainsFunc(d.checks, func(other check) bool { return other.ID == c.ID }); n++ {
-				c.ID = name + "-" + strconv.Itoa(n)
-			}
+			c.ID = d.claimID(c.ID)
 			d.checks, adopted[key] = append(d.checks, c), c.ID
 		}
-		d.account[i].By = []string{adopted[key]}
+		d.ciSteps[i].By = []string{adopted[key]}
 	}
 }
 
@@ -72,11 +67,8 @@ func place(e automation.Entry) string {
 
 // judgeAdopted withholds a command of CI's that does not work as a check here.
 func (t *trial) judgeAdopted(c *check, report staircase.Report, overwritten []string) {
-	rewrites := slices.ContainsFunc(report.Diagnostics, func(d diag.Diagnostic) bool {
-		return d.Rule == staircase.RuleModified
-	})
 	switch result := report.Check(c.ID); {
-	case rewrites || slices.ContainsFunc(overwritten, t.isPersonal):
+	case rewrites(report) || slices.ContainsFunc(overwritten, t.isPersonal):
 		c.withheld = "it rewrites files"
 	case result == nil || result.Status == staircase.StatusFailed:
 		c.withheld = "it fails here"
@@ -90,19 +82,19 @@ func (t *trial) judgeAdopted(c *check, report staircase.Report, overwritten []st
 
 // reminder keeps a skeleton in which no check is turned on from passing every change.
 func (d *Draft) reminder() []check {
-	if len(d.account) == 0 || slices.ContainsFunc(d.checks, func(c check) bool { return c.withheld == "" }) {
+	if len(d.ciSteps) == 0 || slices.ContainsFunc(d.checks, func(c check) bool { return c.withheld == "" }) {
 		return nil
 	}
 	return []check{{site: &site{Site: &language.Site{Dir: "."}}, Check: language.Check{Rung: 1, ID: "unfinished",
 		Run: "echo 'Turn on a check in this file, and delete this one.' >&2; exit 1", Parser: "exit-status"}}}
 }
 
-func (d *Draft) writeAccount(w *writer) {
-	if len(d.account) > 0 {
+func (d *Draft) writeCISteps(w *writer) {
+	if len(d.ciSteps) > 0 {
 		w.line(0, "\n# What CI runs. `checks doctor` reports a checking step that is neither run nor left out here.")
 	}
 	var heading string
-	for _, e := range d.account {
+	for _, e := range d.ciSteps {
 		if place(e) != heading {
 			heading = place(e)
 			w.line(0, "# "+heading+":")

@@ -26,6 +26,7 @@ type Draft struct {
 	Notes []string
 
 	checks         []check
+	ids            map[string]bool // those that are taken
 	setup          []string
 	steps, ciSetup []language.Step
 	copy, ignore   []string
@@ -35,7 +36,7 @@ type Draft struct {
 
 	personal []string // names of files that people keep out of git
 	caches   caches
-	account  []automation.Entry // of the repository's CI
+	ciSteps  []automation.Entry // what the repository's CI runs
 	habits   habits
 }
 
@@ -75,7 +76,7 @@ func detect(ctx context.Context, root string, tree diff.Tree, project string, ow
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{}
+	d := &Draft{ids: map[string]bool{}}
 	for _, l := range r.languages {
 		d.personal, d.caches = append(d.personal, l.Init.Personal...), append(d.caches, l.Init.Caches...)
 		if l.Init.Propose != nil {
@@ -87,7 +88,7 @@ func detect(ctx context.Context, root string, tree diff.Tree, project string, ow
 	}
 	understood := len(d.checks) > 0
 	found := r.survey()
-	if d.addGenerators(r); d.generates() {
+	if d.addGenerators(r); d.has(jobGenerate) {
 		d.schemas, d.generated = r.schemas(), r.generatedPaths(found.generated)
 	}
 	d.ignore, d.uncovered = r.unreadProse(found), r.uncovered(d.checks)
@@ -103,7 +104,7 @@ func detect(ctx context.Context, root string, tree diff.Tree, project string, ow
 	}
 	slices.SortStableFunc(d.checks, func(a, b check) int { return cmp.Compare(a.Rung, b.Rung) })
 	d.nameChecks()
-	if d.adoptCI(r); !understood && !slices.ContainsFunc(d.checks, func(c check) bool { return c.job == jobCI }) {
+	if d.adoptCI(r); !understood && !d.has(jobCI) {
 		return nil, ErrNothingFound
 	}
 	return d, ctx.Err()
@@ -132,8 +133,8 @@ func (d *Draft) take(sites []*site) {
 	}
 }
 
-func (d *Draft) generates() bool {
-	return slices.ContainsFunc(d.checks, func(c check) bool { return c.job == jobGenerate })
+func (d *Draft) has(job string) bool {
+	return slices.ContainsFunc(d.checks, func(c check) bool { return c.job == job })
 }
 
 // nameChecks tells apart the checks of different stacks and directories.
@@ -144,22 +145,26 @@ func (d *Draft) nameChecks() {
 			prefixes[s.prefix], dirs[[2]string{s.prefix, s.Dir}] = true, true
 		}
 	}
-	taken := map[string]bool{}
 	for i := range d.checks {
 		c := &d.checks[i]
-		id := c.ID
 		switch {
 		case len(dirs) > 1 && c.site.Dir != ".":
-			id = slug(path.Base(c.site.Dir)) + "-" + id
+			c.ID = slug(path.Base(c.site.Dir)) + "-" + c.ID
 		case len(prefixes) > 1 && c.site.prefix != "":
-			id = c.site.prefix + "-" + id
+			c.ID = c.site.prefix + "-" + c.ID
 		}
-		c.ID = id
-		for n := 2; taken[c.ID]; n++ {
-			c.ID = id + "-" + strconv.Itoa(n)
-		}
-		taken[c.ID] = true
+		c.ID = d.claimID(c.ID)
 	}
+}
+
+// claimID returns the name, with a number after it if another check has it.
+func (d *Draft) claimID(name string) string {
+	id := name
+	for n := 2; d.ids[id]; n++ {
+		id = name + "-" + strconv.Itoa(n)
+	}
+	d.ids[id] = true
+	return id
 }
 
 func slug(name string) string {

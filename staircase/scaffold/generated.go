@@ -122,7 +122,7 @@ func (d *Draft) addGenerators(r *repo) {
 		}
 	}
 	if command != "" {
-		if !d.generates() {
+		if !d.has(jobGenerate) {
 			d.take(r.ownSite(language.Freshness(command)))
 		}
 		return

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -27,12 +26,12 @@ const maxKnownFailures = 500
 // and tests may write anything, and amends the draft by what it sees.
 type trial struct {
 	*Draft
-	options Options
-	stairs  *staircase.Staircase // with the withheld checks too
-	ws      staircase.Workspace  // the second checkout
-	start   staircase.Snapshot
-	kept    []string // the files that git can bring back, sorted
-	unlike  string   // how the checkout differs from the user's tree
+	options    Options
+	stairs     *staircase.Staircase // with the withheld checks too
+	ws         staircase.Workspace  // the second checkout
+	start      staircase.Snapshot
+	restorable []string // the files that git can bring back, sorted
+	mismatch   string   // how the checkout differs from the user's tree
 }
 
 func (d *Draft) try(ctx context.Context, ws staircase.Workspace, o Options) error {
@@ -63,8 +62,8 @@ func (d *Draft) try(ctx context.Context, ws staircase.Workspace, o Options) erro
 	if err != nil {
 		return err
 	}
-	if t.unlike = checkout.Mismatch; cut != "" {
-		t.unlike = cut + " links to a directory outside it"
+	if t.mismatch = checkout.Mismatch; cut != "" {
+		t.mismatch = cut + " links to a directory outside it"
 	}
 	second, err := workspace.Open(ctx, checkout.Dir)
 	if err != nil {
@@ -78,16 +77,16 @@ func (t *trial) run(ctx context.Context) (err error) {
 	if t.start, err = t.ws.Snapshot(ctx); err != nil {
 		return err
 	}
-	if t.kept, err = t.ws.Tree(t.start).Paths(); err != nil {
+	if t.restorable, err = t.ws.Tree(t.start).Paths(); err != nil {
 		return err
 	}
 	for _, step := range t.groups() {
 		if step[0].job == jobGenerate {
-			if err := t.caches.age(t.ws.Dir(), t.kept); err != nil {
+			if err := t.caches.age(t.ws.Dir(), t.restorable); err != nil {
 				return err
 			}
 		}
-		before, err := t.caches.takeStock(t.ws.Dir())
+		before, err := t.caches.inventory(t.ws.Dir())
 		if err != nil {
 			return err
 		}
@@ -95,11 +94,11 @@ func (t *trial) run(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		after, err := t.caches.takeStock(t.ws.Dir())
+		after, err := t.caches.inventory(t.ws.Dir())
 		if err != nil {
 			return err
 		}
-		t.learn(step, report, before.overwritten(after, t.kept), before.added(after))
+		t.learn(step, report, before.overwritten(after, t.restorable), before.added(after))
 	}
 	return t.noteLeftovers(ctx)
 }
@@ -152,15 +151,15 @@ func (t *trial) climb(ctx context.Context, step []*check) (staircase.Report, err
 // cannot bring back and added others.
 func (t *trial) learn(step []*check, report staircase.Report, overwritten, added []string) {
 	first := step[0]
-	switch written := slices.Concat(overwritten, added); {
+	switch {
 	case first.job == jobGenerate:
-		t.judgeGenerator(first, report, written)
+		t.judgeGenerator(first, report, slices.Concat(overwritten, added))
 		return
 	case first.job == jobCI:
 		t.judgeAdopted(first, report, overwritten)
 		return
 	case first.Parser == "exit-status" && slices.ContainsFunc(overwritten, t.isPersonal):
-		for c := range t.sameJob(first) {
+		for _, c := range t.sameJob(first) {
 			c.withheld = "it overwrites " + text.List(overwritten, 3) + ", which git cannot bring back"
 		}
 		return
@@ -190,18 +189,20 @@ func (t *trial) isPersonal(file string) bool {
 	return strings.HasPrefix(name, ".env") || slices.Contains(t.personal, name)
 }
 
+// rewrites reports whether the checks changed a file that git holds.
+func rewrites(report staircase.Report) bool {
+	isRewrite := func(d diag.Diagnostic) bool { return d.Rule == staircase.RuleModified }
+	return slices.ContainsFunc(report.Diagnostics, isRewrite)
+}
+
 // judgeGenerator adopts a generator that was seen to write only what git holds.
 func (t *trial) judgeGenerator(c *check, report staircase.Report, unknown []string) {
-	result := report.Check(c.ID)
-	stale := slices.ContainsFunc(report.Diagnostics, func(d diag.Diagnostic) bool {
-		return d.Rule == staircase.RuleModified
-	})
-	switch {
+	switch result := report.Check(c.ID); {
 	case len(unknown) > 0:
 		c.withheld = "it writes " + text.List(unknown, 3) + ", which git does not hold"
-	case t.unlike != "":
-		c.withheld = "it could not be tried in a faithful copy: " + t.unlike
-	case stale:
+	case t.mismatch != "":
+		c.withheld = "it could not be tried in a faithful copy: " + t.mismatch
+	case rewrites(report):
 		c.withheld = "its output is not up to date; run it, commit that, and turn the check on"
 	case result == nil || result.Status != staircase.StatusPassed:
 		c.withheld = "it did not pass its trial, so what it writes is not known"
@@ -216,15 +217,15 @@ func (t *trial) acceptFailure(c *check, report staircase.Report) {
 	switch {
 	case c.Parser == "exit-status":
 	case c.job != jobTest:
-		for other := range t.sameJob(c) {
+		for _, other := range t.sameJob(c) {
 			other.tolerate = true
 		}
 		if !stuck {
 			t.note("there were already findings from %s, so only its new ones block", c.ID)
 		}
-	case t.unlike != "":
+	case t.mismatch != "":
 		t.note(`%s fails in a copy of the repository, but %s; "checks run --scope all" shows whether it fails here`,
-			c.ID, t.unlike)
+			c.ID, t.mismatch)
 		return
 	default:
 		stuck = !t.listFailures(c, report) || stuck
@@ -253,7 +254,7 @@ func (t *trial) listFailures(c *check, report staircase.Report) bool {
 	if len(names) == 0 || len(names) > maxKnownFailures {
 		return false
 	}
-	for other := range t.sameJob(c) {
+	for _, other := range t.sameJob(c) {
 		other.knownFailures = slices.Compact(slices.Sorted(slices.Values(slices.Concat(other.knownFailures, names))))
 	}
 	t.note("%s already fails %s, listed under known_failures: %s",
@@ -261,15 +262,14 @@ func (t *trial) listFailures(c *check, report staircase.Report) bool {
 	return complete
 }
 
-// sameJob yields c and the checks that run its tool on other parts of its site.
-func (t *trial) sameJob(c *check) iter.Seq[*check] {
-	return func(yield func(*check) bool) {
-		for i := range t.checks {
-			if other := &t.checks[i]; other.site == c.site && other.job == c.job && !yield(other) {
-				return
-			}
+// sameJob returns c and the checks that run its tool on other parts of its site.
+func (t *trial) sameJob(c *check) (checks []*check) {
+	for i := range t.checks {
+		if other := &t.checks[i]; other.site == c.site && other.job == c.job {
+			checks = append(checks, other)
 		}
 	}
+	return checks
 }
 
 func (t *trial) note(format string, args ...any) {
@@ -305,7 +305,7 @@ func (t *trial) noteLeftovers(ctx context.Context) error {
 	var left []string
 	for _, f := range change.Files {
 		name := f.Path
-		for dir := path.Dir(name); dir != "." && len(paths.Under(dir, t.kept)) == 0; dir = path.Dir(dir) {
+		for dir := path.Dir(name); dir != "." && len(paths.Under(dir, t.restorable)) == 0; dir = path.Dir(dir) {
 			name = dir + "/"
 		}
 		if f.Status == diff.Added && !slices.Contains(left, name) {

@@ -51,7 +51,7 @@ func (d *Draft) YAML() []byte {
 		w.list(4, "from", d.schemas)
 	}
 	d.habits.write(&w)
-	d.writeAccount(&w)
+	d.writeCISteps(&w)
 	for _, c := range d.checks {
 		if c.site.Verbatim != "" && c.site.Dir == "." {
 			return []byte(regexp.MustCompile(`(?m)^\w+:`).ReplaceAllString(w.String(), c.site.Verbatim+"\n$0"))

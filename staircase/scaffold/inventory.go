@@ -13,8 +13,8 @@ import (
 	"github.com/stairwell/stairwell/internal/disk"
 )
 
-// A stock is the state of every file in a checkout, ignored ones included.
-type stock map[string]fileState
+// An inventory is the state of every file in a checkout, ignored ones included.
+type inventory map[string]fileState
 
 type fileState struct {
 	size, modified int64
@@ -56,8 +56,8 @@ func (c caches) walkOwn(dir string, visit func(name string, entry fs.DirEntry) e
 	})
 }
 
-func (c caches) takeStock(dir string) (stock, error) {
-	s := stock{}
+func (c caches) inventory(dir string) (inventory, error) {
+	s := inventory{}
 	return s, c.walkOwn(dir, func(name string, entry fs.DirEntry) error {
 		info, err := entry.Info()
 		if err == nil {
@@ -67,26 +67,26 @@ func (c caches) takeStock(dir string) (stock, error) {
 	})
 }
 
-// overwritten returns the files that were since changed or deleted, but for the kept ones.
-func (s stock) overwritten(now stock, kept []string) []string {
+// overwritten returns the files that were since changed or deleted, unless they are restorable.
+func (s inventory) overwritten(now inventory, restorable []string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(name string) bool {
-		_, isKept := slices.BinarySearch(kept, name)
-		return isKept || now[name] == s[name]
+		_, isRestorable := slices.BinarySearch(restorable, name)
+		return isRestorable || now[name] == s[name]
 	})
 }
 
-func (s stock) added(now stock) []string {
+func (s inventory) added(now inventory) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(now)), func(name string) bool {
 		_, old := s[name]
 		return old
 	})
 }
 
-// age makes all but the kept files old, so that a rule which remakes one only
-// when its source is newer shows itself now, rather than after some later edit.
-func (c caches) age(dir string, kept []string) error {
+// age makes all but the restorable files old, so that a rule which remakes one
+// only when its source is newer shows itself now, rather than after some later edit.
+func (c caches) age(dir string, restorable []string) error {
 	return c.walkOwn(dir, func(name string, entry fs.DirEntry) error {
-		if _, isKept := slices.BinarySearch(kept, name); isKept || !entry.Type().IsRegular() {
+		if _, isRestorable := slices.BinarySearch(restorable, name); isRestorable || !entry.Type().IsRegular() {
 			return nil
 		}
 		return os.Chtimes(filepath.Join(dir, name), time.Time{}, time.Now().AddDate(-1, 0, 0))
