@@ -70,23 +70,24 @@ var graph = language.Graph{
 
 func projects(t *language.Tree) (found []language.Project, roots []string) {
 	workspaces, byDir := map[string]*uvWorkspace{}, map[string]*language.Project{}
+	needs := map[string][]language.Need{} // by directory, since any of its manifests may be the one that defines it
 	files := slices.DeleteFunc(t.Named("pyproject.toml", "setup.cfg", "setup.py"), t.IsForeign)
 	for _, f := range iter.Map(files, func(file *string) pythonFile { return readPython(t, *file) }) {
 		dir := paths.Parent(f.file)
 		t.Unreadable(f.file, f.err)
+		needs[dir] = append(needs[dir], f.needs...)
 		if f.workspace != nil {
 			roots, workspaces[dir] = append(roots, dir), f.workspace
 		}
 		if byDir[dir] == nil && (f.defines || f.err != nil) {
-			byDir[dir] = &language.Project{Dir: dir, Needs: readRequirements(t, dir)}
+			byDir[dir] = &language.Project{Dir: dir}
 		}
 		if p := byDir[dir]; p != nil {
 			p.Name, p.Aliases = cmp.Or(p.Name, f.name), append(p.Aliases, pythonName(f.name))
-			p.Needs = append(p.Needs, f.needs...)
 		}
 	}
 	for dir, p := range byDir {
-		p.Root = uvWorkspaceOf(workspaces, dir)
+		p.Root, p.Needs = uvWorkspaceOf(workspaces, dir), append(readRequirements(t, dir), needs[dir]...)
 		p.Owns = func(top string) bool { return pythonName(top) == pythonName(p.Name) }
 		found = append(found, *p)
 	}
