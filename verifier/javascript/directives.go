@@ -3,6 +3,7 @@ package javascript
 import (
 	"bytes"
 	"path"
+	"slices"
 
 	"github.com/stairwell/stairwell/verifier/language"
 )
@@ -112,9 +113,9 @@ func lintDirectives() []language.Directive {
 	})
 }
 
-var typedFiles = language.Patterns{"*.ts", "*.tsx", "*.mts", "*.cts"}
+var typedKinds = []string{".ts", ".mts", ".cts", ".tsx"}
 
-func typed(s language.Source) bool   { return typedFiles.Match(s.Path) }
+func typed(s language.Source) bool   { return slices.Contains(typedKinds, path.Ext(s.Path)) }
 func untyped(s language.Source) bool { return !typed(s) }
 
 func isTypeTest(s language.Source) bool {

@@ -3,6 +3,7 @@ package javascript
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/stairwell/stairwell/verifier/javascript/internal/tests"
@@ -94,7 +95,8 @@ var typeTests = language.Patterns{
 func hides(f language.NewFile) (how string, err error) {
 	stem := strings.TrimSuffix(f.Path, path.Ext(f.Path))
 	isUntyped := language.Patterns{"*.js", "*.jsx", "*.mjs", "*.cjs"}.Match(f.Path)
-	wasTyped := f.Gone[stem+".ts"] || f.Gone[stem+".tsx"] || f.Gone[stem+".mts"] || typedFiles.Match(f.OldPath)
+	isGone := func(ext string) bool { return f.Gone[stem+ext] }
+	wasTyped := slices.ContainsFunc(typedKinds, isGone) || slices.Contains(typedKinds, path.Ext(f.OldPath))
 	if isUntyped && wasTyped && !strings.Contains(stem, ".config") && !f.Languages.IsFixture(f.Path) {
 		return "this file was TypeScript, and as JavaScript its types are not checked", nil
 	}
@@ -103,14 +105,13 @@ func hides(f language.NewFile) (how string, err error) {
 
 func mutations() language.Mutations {
 	const returned = `^\s*return (.*[\w)\]"]);?$`
-	typed := []string{".ts", ".mts", ".cts", ".tsx"}
 	own := []language.Mutation{
 		{Kind: language.WrongType, Pattern: `: (number|string|boolean)\b`,
-			Swap: []string{"number", "string", "boolean", "string"}, Extensions: typed},
+			Swap: []string{"number", "string", "boolean", "string"}, Extensions: typedKinds},
 		{Kind: language.ChangedReturn, Pattern: returned, Unless: `return (?:true|false|null)\b`,
 			With: "undefined", Extensions: []string{".js", ".mjs", ".cjs", ".jsx"}},
 		{Kind: language.ChangedReturn, Pattern: returned, Unless: `return (?:true|false|null|undefined)\b`,
-			With: "undefined as never", Extensions: typed},
+			With: "undefined as never", Extensions: typedKinds},
 		{Kind: language.DroppedAwait, Pattern: `\b(await )`, Unless: `\b(for|return) await\b|await using`},
 	}
 	return language.Mutations{
