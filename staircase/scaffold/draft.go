@@ -20,6 +20,9 @@ import (
 var ErrNothingFound = errors.New("found no tools of a known language, " +
 	"no command in CI, and no make target named lint, build, test or check; write checks.yaml by hand")
 
+// lastRung is the one that only CI waits for.
+const lastRung = 4
+
 // A Draft is a staircase that has been proposed for a repository.
 type Draft struct {
 	// Notes are things that the repository's owner should know.
@@ -98,7 +101,7 @@ func detect(ctx context.Context, root string, tree diff.Tree, project string, ow
 		}
 	}
 	for _, c := range d.checks {
-		if c.Rung < 1 || c.Rung > 4 {
+		if c.Rung < 1 || c.Rung > lastRung {
 			return nil, fmt.Errorf("the check %q is proposed for rung %d; the rungs are 1 to 4", c.ID, c.Rung)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/stairwell/stairwell/staircase/config"
 	"github.com/stairwell/stairwell/staircase/scaffold"
 	"github.com/stairwell/stairwell/staircase/workspace"
+	"github.com/stairwell/stairwell/verifier/language"
 )
 
 func initIn(t *testing.T, r *gittest.Repo, o scaffold.Options) (scaffold.Result, error) {
@@ -190,4 +191,15 @@ func TestInitBeforeTheFirstCommit(t *testing.T) {
 	result, err := initIn(t, r, scaffold.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"checks.yaml"}, result.Written)
+}
+
+func TestALanguageMayProposeAGeneratorForTheLastRung(t *testing.T) {
+	own := language.Language{Name: "own", Init: language.Init{Propose: func(r *language.Repo) []*language.Site {
+		c := language.Check{Rung: 4, ID: "generated", Run: "true", Parser: "gnu"}
+		return []*language.Site{{Repo: r, Dir: ".", Checks: []language.Check{c}}}
+	}}}
+	o := scaffold.Options{Config: config.Options{Languages: []language.Language{own}}}
+	result, err := initIn(t, gittest.New(t, files{"a.txt": ""}), o)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"generated"}, result.Checks)
 }

@@ -106,7 +106,7 @@ func (t *trial) run(ctx context.Context) (err error) {
 // groups divides the checks to try into steps. A script runs alone, so that what it writes
 // is known to be its own.
 func (t *trial) groups() [][]*check {
-	var tools [4][]*check
+	var tools [lastRung + 1][]*check
 	var scripts [][]*check
 	for i := range t.checks {
 		switch c := &t.checks[i]; {

@@ -150,7 +150,7 @@ func (w *writer) check(c check) {
 		w.line(8, "exclusive: true")
 	}
 	switch {
-	case c.Rung > 3:
+	case c.Rung == lastRung:
 	case c.job == jobTest && c.Report == "": // one that writes its report in the tree could not run ahead
 		w.line(8, "# ahead: true # if these tests share no port or database with an agent's own runs")
 	case c.job == "lint" || !c.Exclusive && !slices.Contains([]string{jobTest, jobCI, "build", "lockfile", ""}, c.job):
