@@ -267,7 +267,8 @@ func (e *examination) check(c staircase.Check) {
 		}
 	}
 	if isCommand && needs.Files && len(c.Files) == 0 {
-		e.add(Problem{diag.Warning, Unreliable, c.ID, "{changed_files} will hold files of every kind, such as README.md", "add a files list"})
+		e.add(Problem{diag.Warning, Unreliable, c.ID, "{changed_files} will hold files of every kind, such as README.md",
+			"add a files list"})
 	}
 }
 
@@ -277,7 +278,7 @@ func (e *examination) packages(check, graph, command string) {
 	case all.Widened != "":
 		e.add(Problem{diag.Warning, Unreliable, "", "every change selects every package, because " + all.Widened, ""})
 	case len(all.Changed) == 0:
-		e.add(Problem{diag.Error, NoMatch, check, strings.Join(strings.Fields("there are no "+graph+" packages, so it never runs"), " "),
+		e.add(Problem{diag.Error, NoMatch, check, text.Line("there are no " + graph + " packages, so it never runs"),
 			"list them under packages, or use {changed_files}"})
 	}
 }

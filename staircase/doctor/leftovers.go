@@ -22,7 +22,8 @@ func (e *examination) leftovers(base diff.Tree) error {
 			continue
 		}
 		if rule := ignoreRule(rules, file); rule != "" {
-			e.add(Problem{diag.Warning, Unreliable, "", "git does not ignore " + rule + ", so a tool's output counts as part of the change", "add " + rule + " to .gitignore"})
+			message := "git does not ignore " + rule + ", so a tool's output counts as part of the change"
+			e.add(Problem{diag.Warning, Unreliable, "", message, "add " + rule + " to .gitignore"})
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,9 +36,9 @@ type bench struct {
 	repo    git.Repo
 	base    string // the commit that faults are applied to
 
-	// patience is the budget of a rung that has none, since a flipped condition
+	// defaultBudget is for a rung that has none, since a flipped condition
 	// can make a loop endless.
-	patience time.Duration
+	defaultBudget time.Duration
 }
 
 func (b *bench) close() {
@@ -124,7 +125,7 @@ func (b *bench) checkBase(ctx context.Context) error {
 	if report.Verdict != staircase.Passed {
 		return &BaseError{Report: report}
 	}
-	b.patience = time.Minute + 10*time.Duration(report.Seconds*float64(time.Second))
+	b.defaultBudget = time.Minute + 10*time.Duration(report.Seconds*float64(time.Second))
 	return nil
 }
 
@@ -154,9 +155,10 @@ func (b *bench) try(ctx context.Context, fault Fault) (Trial, error) {
 // as a catch if a fresh run of the base does not have it.
 func (b *bench) climb(ctx context.Context, check placed) (staircase.Report, error) {
 	check.Tolerate = nil // the base is clean
-	rung := staircase.FixedRung{Number: 1, Scoped: check.rung.Budget(false), All: check.rung.Budget(true), List: []staircase.Check{check.Check}}
+	rung := staircase.FixedRung{Number: 1, List: []staircase.Check{check.Check}}
+	rung.Scoped, rung.All = check.rung.Budget(false), check.rung.Budget(true)
 	if rung.Scoped <= 0 {
-		rung.Scoped = b.patience
+		rung.Scoped = b.defaultBudget
 	}
 	alone := *b.stairs
 	alone.Rungs, alone.Tolerate, alone.Triggers = []staircase.Rung{rung}, false, nil
@@ -202,7 +204,8 @@ func (b *bench) apply(ctx context.Context, patch []byte) error {
 	patch = asGitWrote(patch)
 	_, err := b.repo.Feed(ctx, patch, "apply", prefixFlag(patch), "--index", "--whitespace=nowarn", "--ignore-space-change", "-")
 	if failed, ok := errors.AsType[*git.Error](err); ok {
-		return patchError{text.Head(text.Line(strings.ReplaceAll(strings.ReplaceAll(failed.Stderr, "error: ", ""), "\n", "; ")), 300)}
+		why := strings.NewReplacer("error: ", "", "\n", "; ").Replace(failed.Stderr)
+		return patchError{text.Head(text.Line(why), 300)}
 	}
 	return err
 }
@@ -232,7 +235,7 @@ func asGitWrote(patch []byte) []byte {
 		}
 	}
 	if !bytes.HasSuffix(patch, []byte("\n")) {
-		patch = append(patch[:len(patch):len(patch)], '\n')
+		patch = append(slices.Clip(patch), '\n')
 	}
 	return patch
 }

@@ -49,7 +49,8 @@ func writeTable(b *strings.Builder, headings string, rows [][]string) {
 // The rest is the wording that the text and the page share.
 
 func (r *Report) headline() string {
-	s := fmt.Sprintf("%d of %s caught, %d escaped", r.Faults-len(r.Escaped)-len(r.Undecided), text.Count(r.Faults, "fault"), len(r.Escaped))
+	caught := r.Faults - len(r.Escaped) - len(r.Undecided)
+	s := fmt.Sprintf("%d of %s caught, %d escaped", caught, text.Count(r.Faults, "fault"), len(r.Escaped))
 	if len(r.Undecided) > 0 {
 		s += fmt.Sprintf(", %d undecided", len(r.Undecided))
 	}

@@ -9,9 +9,12 @@ import (
 func mutations() language.Mutations {
 	// A result's type says what a function could return instead.
 	returns := func(types, with string) language.Mutation {
-		return language.Mutation{
-			Kind: language.ChangedReturn, Pattern: `^\s*return (.*[^{(,&|+])$`, Within: `\) (?:` + types + `) \{$`, With: with,
-		}
+		return language.Mutation{Kind: language.ChangedReturn, Pattern: `^\s*return (.*[^{(,&|+])$`,
+			Within: `\) (?:` + types + `) \{$`, With: with}
+	}
+	returnsWithError := func(types, with string) language.Mutation {
+		return language.Mutation{Kind: language.ChangedReturn, Pattern: `^\s*return (.+), nil$`,
+			Within: `\) \(` + types + `, error\) \{$`, With: with}
 	}
 	own := []language.Mutation{
 		{Kind: language.WrongType, Pattern: `^(?:func .*?|\t\w+ +)\b(int|string|bool|float64)\b`,
@@ -20,10 +23,9 @@ func mutations() language.Mutations {
 		returns(`string`, `""`),
 		returns(`bool`, "!($1)"),
 		returns(`(?:\*|\[\]|map\[)\S+`, "nil"),
-		{Kind: language.ChangedReturn, Pattern: `^\s*return (.+), nil$`, Within: `\) \(u?int\d*, error\) \{$`, With: "0"},
-		{Kind: language.ChangedReturn, Pattern: `^\s*return (.+), nil$`, Within: `\) \(string, error\) \{$`, With: `""`},
-		{Kind: language.ChangedReturn, Pattern: `^\s*return (.+), nil$`,
-			Within: `\) \((?:\*|\[\]|map\[)\S+, error\) \{$`, With: "nil"},
+		returnsWithError(`u?int\d*`, "0"),
+		returnsWithError(`string`, `""`),
+		returnsWithError(`(?:\*|\[\]|map\[)\S+`, "nil"),
 	}
 	// No test builds another system's files here, so each break in them would survive.
 	skip := language.Patterns{"test/", "tests/"}

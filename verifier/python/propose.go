@@ -199,12 +199,13 @@ func (p *site) pipInstall() string {
 }
 
 func (p *site) addLinters() {
+	runsRuffFormat := p.Automates("ruff format", "ruff-format")
 	switch {
 	case p.uses("ruff", "**/{ruff,.ruff}.toml"):
 		p.AddLinter(language.Check{ID: "lint", Run: p.command("ruff",
 			"check --output-format json --force-exclude --no-fix"+p.flagsOf("ruff check")), Parser: "ruff-json"},
 			sources)
-		if p.Automates("ruff format", "ruff-format") || strings.Contains(p.settings, "[tool.ruff.format]") {
+		if runsRuffFormat || strings.Contains(p.settings, "[tool.ruff.format]") {
 			p.AddLinter(language.Check{ID: "format", Run: p.command("ruff",
 				"format --check --output-format json --force-exclude"), Parser: "ruff-json",
 				Fix: p.command("ruff", "format --force-exclude")}, sources)
@@ -214,7 +215,7 @@ func (p *site) addLinters() {
 			Parser: "gnu"}, "**/*.py")
 	}
 	// One that only pre-commit installs could not be run.
-	if p.Automates("id: black\n", "black --check") && !p.Automates("ruff format", "ruff-format") && p.Installed("black") && p.prefix == "" {
+	if p.Automates("id: black\n", "black --check") && !runsRuffFormat && p.Installed("black") && p.prefix == "" {
 		p.AddLinter(language.Check{ID: "format", Run: p.command("black", "--check"), Fix: p.command("black", "--quiet"),
 			Parser: "regex", Pattern: `^(?:would reformat|error: cannot format) (?P<file>.+?\.pyi?)(?:: (?P<message>.+))?$`}, sources)
 	}

@@ -86,7 +86,7 @@ func Faults(tree diff.Tree, o Options) ([]measure.Fault, error) {
 	if err := errors.Join(s.mutateCode(paths), s.mutateGenerated(paths)); err != nil {
 		return nil, err
 	}
-	faults := s.deal()
+	faults := s.roundRobin()
 	if len(faults) == 0 {
 		return nil, ErrNothingToMutate
 	}
@@ -99,7 +99,7 @@ type seeder struct {
 	random    *rand.Rand
 	languages language.Set
 	mutators  map[string]*mutate.Mutator // by extension
-	kinds     []string                   // in the order in which they are dealt
+	kinds     []string                   // in the order in which they take turns
 	found     map[string][]mutation
 }
 
@@ -173,8 +173,8 @@ func (s *seeder) keep(sites []mutation) {
 	}
 }
 
-// deal takes from each kind in turn.
-func (s *seeder) deal() []measure.Fault {
+// roundRobin takes from each kind in turn.
+func (s *seeder) roundRobin() []measure.Fault {
 	for _, k := range s.kinds {
 		list := s.found[k]
 		s.random.Shuffle(len(list), func(i, j int) { list[i], list[j] = list[j], list[i] })
