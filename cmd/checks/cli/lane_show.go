@@ -11,7 +11,6 @@ import (
 
 	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/ladder/lane"
-	"github.com/stairwell/stairwell/staircase/report"
 	"github.com/stairwell/stairwell/verifier"
 )
 
@@ -29,7 +28,7 @@ func (a *app) laneShowCommand() *cobra.Command {
 				case err != nil:
 					return err
 				case format.value == "json":
-					return report.JSON(a.Stdout, card)
+					return a.printJSON(card)
 				}
 				_, err = io.WriteString(a.Stdout, cardText(card))
 				return err

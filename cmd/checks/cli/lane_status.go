@@ -14,7 +14,6 @@ import (
 
 	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/ladder/lane"
-	"github.com/stairwell/stairwell/staircase/report"
 )
 
 // endedShown is how many finished lanes the table has without --all.
@@ -42,7 +41,7 @@ func (a *app) laneStatusCommand() *cobra.Command {
 
 func (a *app) printLanes(lanes []lane.Status, format *choice, all bool) error {
 	if format.value == "json" {
-		return report.JSON(a.Stdout, struct {
+		return a.printJSON(struct {
 			Version int           `json:"version"`
 			Lanes   []lane.Status `json:"lanes"`
 		}{lane.Version, lanes})

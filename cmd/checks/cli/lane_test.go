@@ -163,6 +163,9 @@ func TestLaneCommandsTakeSeveralLanes(t *testing.T) {
 	assert.Regexp(t, `^a: working.*\nb: working.*\n$`, r.lane(0, "redispatch", "a", "b").Stdout)
 	assert.Regexp(t, `^c: recovering.*\n$`, r.lane(0, "steer", "--state", "queued", "Be brief.").Stdout)
 	assert.Equal(t, "a: cancelled\nb: cancelled\n", r.lane(2, "cancel", "a", "nope", "b").Stdout)
+	var listed struct{ Lanes []lane.Status } // stdout holds one document, though a name was wrong
+	require.NoError(t, json.Unmarshal([]byte(r.lane(2, "cancel", "a", "nope", "--format", "json").Stdout), &listed))
+	assert.Len(t, listed.Lanes, 1)
 	assert.Regexp(t, `NEXT.*\nc .*\n$`, r.lane(0, "prune").Stdout)
 	r.lane(0, "add", "a", "--task", "again")
 }
