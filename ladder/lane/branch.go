@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/diag/text"
+	"github.com/stairwell/stairwell/internal/disk"
 	"github.com/stairwell/stairwell/ladder"
 	"github.com/stairwell/stairwell/ladder/internal/commits"
 )
@@ -199,7 +200,7 @@ func (b *branch) dirty(ctx context.Context) (ladder.Event, error) {
 		return ladder.Event{}, err
 	}
 	for _, ref := range []string{laneRef(b.req.Lane), heads + b.req.Adopted} {
-		if dir := checkouts[ref]; dir != "" && !sameDir(dir, b.tree.dir) {
+		if dir := checkouts[ref]; dir != "" && !disk.Same(dir, b.tree.dir) {
 			if e, err := b.dirtyDir(ctx, dir, nil); err != nil || e.Kind != "" {
 				return e, err
 			}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stairwell/stairwell/internal/disk"
 	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/internal/state"
 	"github.com/stairwell/stairwell/staircase/workspace"
@@ -46,7 +47,7 @@ func (w worktree) readPrivate() (p privateFiles, err error) {
 
 // keepPrivate records that the files which the patterns copy are by-products.
 func (w worktree) keepPrivate(patterns []string) error {
-	if !w.ready() || len(patterns) == 0 && !exists(w.privatePath()) {
+	if !w.ready() || len(patterns) == 0 && !disk.Exists(w.privatePath()) {
 		return nil
 	}
 	data, err := json.Marshal(privateFiles{Copy: patterns})
@@ -116,7 +117,7 @@ func (w worktree) sortUntracked(ctx context.Context) (work, byproducts []string,
 // ignored there does not make them so in a lane, which has its own .gitignore.
 func (r *Repo) copied(ctx context.Context, patterns, files []string) (map[string]bool, error) {
 	return r.git.CheckIgnore(ctx, slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		return !glob.MatchWithin(patterns, file) || !exists(filepath.Join(r.dir, filepath.FromSlash(file)))
+		return !glob.MatchWithin(patterns, file) || !disk.Exists(r.dir, filepath.FromSlash(file))
 	}))
 }
 

@@ -69,7 +69,7 @@ func (b *branch) onlyLanded(ctx context.Context) (bool, error) {
 	}
 	if !b.tree.ready() {
 		dir, err := b.tree.elsewhere(ctx)
-		return dir == "" && (!exists(b.tree.dir) || exists(b.tree.marker())), err
+		return dir == "" && b.tree.vacant(), err
 	}
 	// A submodule's new commit may exist nowhere else.
 	if _, err := b.targetTip(ctx); err != nil { // this fetches the base, if another machine verified the lane

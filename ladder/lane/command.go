@@ -95,7 +95,7 @@ func (c Command) call(ctx context.Context, input, answer any, env ...string) err
 	if err != nil {
 		return err
 	}
-	var stdout, stderr tail
+	var stdout, stderr proc.Tail
 	cmd := proc.Command(ctx, "sh", "-c", c.Run)
 	cmd.Dir, cmd.Env = c.Dir, append(cmd.Env, env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(data, '\n')), &stdout, &stderr
@@ -103,15 +103,15 @@ func (c Command) call(ctx context.Context, input, answer any, env ...string) err
 	case err != nil:
 		return err
 	case exit == 75: // EX_TEMPFAIL
-		return &loop.TemporaryError{Err: fmt.Errorf("the command exited with status 75: %s", text.Tail(stderr, 500))}
-	case exit != 0 && len(stderr) == 0:
+		return &loop.TemporaryError{Err: fmt.Errorf("the command exited with status 75: %s", text.Tail(stderr.Bytes(), 500))}
+	case exit != 0 && len(stderr.Bytes()) == 0:
 		return fmt.Errorf("the command exited with status %d", exit)
 	case exit != 0:
-		return fmt.Errorf("the command exited with status %d: %s", exit, text.Tail(stderr, 500))
+		return fmt.Errorf("the command exited with status %d: %s", exit, text.Tail(stderr.Bytes(), 500))
 	case answer == nil:
 		return nil
 	}
-	out := bytes.TrimSpace(stdout)
+	out := bytes.TrimSpace(stdout.Bytes())
 	switch {
 	case len(out) == 0:
 		return errors.New("the command printed no answer")
@@ -119,15 +119,4 @@ func (c Command) call(ctx context.Context, input, answer any, env ...string) err
 		return fmt.Errorf("the command's answer is not a JSON object: %s", text.Tail(out, 500))
 	}
 	return nil
-}
-
-// A tail keeps at least the last mebibyte written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 1 << 20
-	if *t = append(*t, p...); len(*t) > 2*keep {
-		*t = append((*t)[:0], (*t)[len(*t)-keep:]...)
-	}
-	return len(p), nil
 }

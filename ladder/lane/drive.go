@@ -179,7 +179,7 @@ func (d *driver) notifyWaiting(ctx context.Context, name string) (int, error) {
 	if err != nil || !l.recorded().State.Waiting() {
 		return len(l.History), err
 	}
-	if w := d.fleet.Repo.worktree(name); (!exists(w.dir) || exists(w.marker())) && l.recorded().State != ladder.AwaitingMerge {
+	if w := d.fleet.Repo.worktree(name); w.vacant() && l.recorded().State != ladder.AwaitingMerge {
 		head, err := d.fleet.Repo.commits.Resolve(ctx, laneRef(name))
 		if head != "" {
 			err = w.ensure(ctx)

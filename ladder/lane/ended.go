@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stairwell/stairwell/internal/disk"
 	"github.com/stairwell/stairwell/ladder"
 )
 
@@ -65,7 +66,7 @@ func (s *Steps) Discard(ctx context.Context, l Lane) (kept string, err error) {
 	if err := b.tree.refuseElsewhere(ctx); err != nil {
 		return "", err
 	}
-	if !b.tree.ready() && exists(b.tree.dir) && !exists(b.tree.marker()) {
+	if !b.tree.ready() && !b.tree.vacant() {
 		return "", invalid("lane %s: git no longer knows %s, which may hold work; remove it", l.Name, b.tree.dir)
 	}
 	if err := workStep(st).salvage(ctx); err != nil {
@@ -143,7 +144,7 @@ func (f *Fleet) Prune(ctx context.Context, name string) (kept string, err error)
 
 // sweep finishes what a driver that died, or a cancel, has left undone.
 func (d *driver) sweep(ctx context.Context) error {
-	if exists(d.fleet.Repo.forwardPath()) {
+	if disk.Exists(d.fleet.Repo.forwardPath()) {
 		d.Warn(ctx, "", d.fleet.Repo.lockForward(ctx, func() error { return nil }))
 	}
 	refs, err := d.fleet.Repo.git.Run(ctx, "for-each-ref", "--format=%(refname)", candidateRef(""))

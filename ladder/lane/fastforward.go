@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stairwell/stairwell/internal/disk"
 	"github.com/stairwell/stairwell/internal/git"
 	"github.com/stairwell/stairwell/internal/state"
 )
@@ -71,7 +72,7 @@ func (r *Repo) undoForward(ctx context.Context) error {
 	}
 	locks := []string{filepath.Join(r.common, filepath.FromSlash(heads+f.Target))}
 	g := r.commits.In(f.Dir)
-	inCheckout := f.Dir != "" && exists(f.Dir)
+	inCheckout := f.Dir != "" && disk.Exists(f.Dir)
 	if inCheckout {
 		dir, err := g.Run(ctx, "rev-parse", "--absolute-git-dir")
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stairwell/stairwell/internal/disk"
 	"github.com/stairwell/stairwell/internal/git"
 	"github.com/stairwell/stairwell/internal/state"
 	"github.com/stairwell/stairwell/ladder/internal/commits"
@@ -43,7 +44,7 @@ func OpenRepo(ctx context.Context, dir string) (*Repo, error) {
 	}
 	r := &Repo{common: filepath.Clean(common)}
 	r.home = filepath.Join(home, "lanes", state.Key(r.common)[:12])
-	if sameDir(filepath.Dir(top), r.home) {
+	if disk.Same(filepath.Dir(top), r.home) {
 		// A lane's worktree holds an agent's edits, and goes when the lane lands.
 		list, err := git.Repo{Dir: top}.Fields(ctx, "worktree", "list", "--porcelain", "-z")
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/stairwell/stairwell/internal/disk"
 	"github.com/stairwell/stairwell/ladder/internal/commits"
 )
 
@@ -12,12 +13,12 @@ import (
 // submodules that the user's tree has checked out. The checks would fail without
 // them, and one left at an old commit would undo the target's update of it.
 func (r *Repo) fillSubmodules(ctx context.Context, user, dir string) error {
-	if !exists(filepath.Join(dir, ".gitmodules")) {
+	if !disk.Exists(dir, ".gitmodules") {
 		return nil
 	}
 	entries, err := r.commits.In(dir).Entries(ctx)
 	for _, e := range entries {
-		if e.Mode != commits.LinkMode || e.Unmerged() || !exists(filepath.Join(user, e.Path, ".git")) {
+		if e.Mode != commits.LinkMode || e.Unmerged() || !disk.Exists(user, e.Path, ".git") {
 			continue
 		}
 		if err := r.fillSubmodule(ctx, filepath.Join(user, e.Path), filepath.Join(dir, e.Path), e.ID()); err != nil {
@@ -29,7 +30,7 @@ func (r *Repo) fillSubmodules(ctx context.Context, user, dir string) error {
 
 func (r *Repo) fillSubmodule(ctx context.Context, user, dir, commit string) error {
 	sub := r.commits.In(dir).With("GIT_DIR=" + filepath.Join(dir, ".git")) // never the repository around it
-	if !exists(filepath.Join(dir, ".git")) {
+	if !disk.Exists(dir, ".git") {
 		if _, err := r.git.Run(ctx, "clone", "--quiet", "--no-checkout", "--origin=origin", "--", user, dir); err != nil {
 			return err
 		}

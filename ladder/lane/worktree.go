@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/stairwell/stairwell/internal/disk"
 	"github.com/stairwell/stairwell/internal/state"
 	"github.com/stairwell/stairwell/ladder/internal/commits"
 )
@@ -29,10 +30,8 @@ func (r *Repo) worktree(name string) worktree {
 // whatever a crash left in it is nobody's work.
 func (w worktree) marker() string { return w.repo.path("unfinished", w.name) }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
+// vacant reports whether nothing at the worktree's place can be anyone's work.
+func (w worktree) vacant() bool { return !disk.Exists(w.dir) || disk.Exists(w.marker()) }
 
 // admin returns the worktree's own git directory, or "" if it has none.
 func (w worktree) admin() string {
@@ -41,13 +40,13 @@ func (w worktree) admin() string {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(w.dir, dir)
 	}
-	if !ok || !exists(dir) {
+	if !ok || !disk.Exists(dir) {
 		return ""
 	}
 	return dir
 }
 
-func (w worktree) ready() bool { return w.admin() != "" && !exists(w.marker()) }
+func (w worktree) ready() bool { return w.admin() != "" && !disk.Exists(w.marker()) }
 
 func (w worktree) run(ctx context.Context, args ...string) (string, error) {
 	return w.repo.commits.In(w.dir).Run(ctx, args...)
@@ -94,10 +93,10 @@ func (w worktree) ensure(ctx context.Context) error {
 }
 
 func (w worktree) clearWay() error {
-	if err := os.MkdirAll(w.repo.home, 0o700); err != nil || !exists(w.dir) {
+	if err := os.MkdirAll(w.repo.home, 0o700); err != nil || !disk.Exists(w.dir) {
 		return err
 	}
-	if exists(w.marker()) {
+	if disk.Exists(w.marker()) {
 		return os.RemoveAll(w.dir)
 	}
 	// Git no longer knows this directory, but it may hold someone's work.
@@ -111,7 +110,7 @@ func (w worktree) clearWay() error {
 // elsewhere returns another working tree that has the lane's branch checked out.
 func (w worktree) elsewhere(ctx context.Context) (string, error) {
 	checkouts, err := w.repo.checkouts(ctx)
-	if dir := checkouts[laneRef(w.name)]; dir != "" && !sameDir(dir, w.dir) {
+	if dir := checkouts[laneRef(w.name)]; dir != "" && !disk.Same(dir, w.dir) {
 		return dir, nil
 	}
 	return "", err
@@ -125,15 +124,9 @@ func (w worktree) refuseElsewhere(ctx context.Context) error {
 	return err
 }
 
-func sameDir(a, b string) bool {
-	x, errA := os.Stat(a)
-	y, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(x, y)
-}
-
 func (w worktree) remove(ctx context.Context) error {
 	// Git lists a worktree that was deleted by hand until it is told.
-	if !exists(w.dir) && !exists(w.marker()) && !exists(filepath.Join(w.repo.common, "worktrees", w.name)) {
+	if !disk.Exists(w.dir) && !disk.Exists(w.marker()) && !disk.Exists(w.repo.common, "worktrees", w.name) {
 		return nil
 	}
 	if err := state.WriteFile(w.marker(), nil); err != nil {
@@ -162,7 +155,7 @@ func (r *Repo) checkouts(ctx context.Context) (map[string]string, error) {
 		switch key, value, _ := strings.Cut(field, " "); {
 		case key == "worktree":
 			dir = filepath.Clean(value)
-		case key == "branch" && exists(dir) && !r.strayed(dir):
+		case key == "branch" && disk.Exists(dir) && !r.strayed(dir):
 			dirs[value] = dir
 		}
 	}
@@ -172,8 +165,8 @@ func (r *Repo) checkouts(ctx context.Context) (map[string]string, error) {
 // strayed reports whether dir is a lane's worktree from before the repository
 // was moved or copied. Git still lists it, but it does not lead back here.
 func (r *Repo) strayed(dir string) bool {
-	return sameDir(filepath.Dir(filepath.Dir(dir)), filepath.Dir(r.home)) &&
-		!sameDir(filepath.Dir(worktree{dir: dir}.admin()), filepath.Join(r.common, "worktrees"))
+	return disk.Same(filepath.Dir(filepath.Dir(dir)), filepath.Dir(r.home)) &&
+		!disk.Same(filepath.Dir(worktree{dir: dir}.admin()), filepath.Join(r.common, "worktrees"))
 }
 
 // uncommitted lists the files in a working tree that differ from its commit.
@@ -185,7 +178,7 @@ func (r *Repo) uncommitted(ctx context.Context, dir string) ([]string, error) {
 	return entries, err
 }
 
-func (w worktree) merging() bool { return exists(filepath.Join(w.admin(), "MERGE_HEAD")) }
+func (w worktree) merging() bool { return disk.Exists(w.admin(), "MERGE_HEAD") }
 
 // merge brings the target into the worktree. If that conflicts, the merge is
 // left in progress, and the result maps each such file to a hash of how git left it.
@@ -285,7 +278,7 @@ func (w worktree) checkOut(ctx context.Context, commit string, reset bool) error
 		return err
 	}
 	commands := [][]string{{"symbolic-ref", "HEAD", laneRef(w.name)}}
-	if exists(filepath.Join(w.admin(), "rebase-merge")) || exists(filepath.Join(w.admin(), "rebase-apply")) {
+	if disk.Exists(w.admin(), "rebase-merge") || disk.Exists(w.admin(), "rebase-apply") {
 		commands = append(commands, []string{"rebase", "--quit"})
 	}
 	for _, args := range commands {

@@ -47,7 +47,7 @@ func (c Command) Turn(ctx context.Context, t loop.Turn) (loop.Reply, error) {
 	defer activity.Close()
 	say := func(line []byte) { activity.Say(string(line)) }
 	outLines, errLines := &child.Lines{Max: child.MaxReply, Each: say}, &child.Lines{Max: child.MaxReply, Each: say}
-	stdout, stderr := new(child.Tail), new(child.Tail)
+	stdout, stderr := new(proc.Tail), new(proc.Tail)
 
 	ctx, watchdog, cancel := child.Watch(ctx, c.Silence)
 	defer cancel(nil)

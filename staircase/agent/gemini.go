@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/stairwell/stairwell/staircase/agent/internal/child"
+	"github.com/stairwell/stairwell/internal/proc"
 	"github.com/stairwell/stairwell/staircase/loop"
 )
 
@@ -54,7 +54,7 @@ type geminiEvent struct {
 }
 
 // A geminiReader joins the pieces of a message, which a tool call ends.
-type geminiReader struct{ message child.Tail }
+type geminiReader struct{ message proc.Tail }
 
 func (r *geminiReader) read(t *transcript, e *geminiEvent) {
 	switch e.Type {

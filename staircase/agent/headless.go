@@ -87,7 +87,7 @@ func (d dialect[E]) run(ctx context.Context, h Headless, t loop.Turn) (loop.Repl
 	defer cancel(nil)
 
 	script := &transcript{turn: t, say: activity.Say, abort: cancel}
-	stderr, garbled := new(child.Tail), new(child.Tail)
+	stderr, garbled := new(proc.Tail), new(proc.Tail)
 	lines := &child.Lines{Max: child.MaxEvent, Each: func(line []byte) {
 		var event E
 		if err := json.Unmarshal(line, &event); err == nil || isNewShape(line, err) {
@@ -126,7 +126,7 @@ func isNewShape(line []byte, err error) bool {
 }
 
 // verdict says what, if anything, went wrong in a turn whose process exited.
-func (d dialect[E]) verdict(t *transcript, exit int, stderr, garbled *child.Tail) error {
+func (d dialect[E]) verdict(t *transcript, exit int, stderr, garbled *proc.Tail) error {
 	var err error
 	switch {
 	case t.failure != "":

@@ -9,6 +9,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/stairwell/stairwell/internal/proc"
 	"github.com/stairwell/stairwell/staircase/agent/internal/child"
 	"github.com/stairwell/stairwell/staircase/loop"
 )
@@ -17,8 +18,8 @@ import (
 type client struct {
 	turn     loop.Turn
 	activity *child.Activity
-	message  child.Tail // since the last tool call
-	total    *float64   // the session's cost, in dollars
+	message  proc.Tail // since the last tool call
+	total    *float64  // the session's cost, in dollars
 	calls    map[sdk.ToolCallId]*toolCall
 }
 

@@ -38,7 +38,7 @@ type process struct {
 
 	done            chan struct{} // guards the fields of this group until it is closed
 	status          error
-	stderr, garbled child.Tail
+	stderr, garbled proc.Tail
 
 	mu       sync.Mutex
 	watchdog io.Writer

@@ -16,7 +16,7 @@ import (
 const (
 	// MaxReply is how much of the end of a reply is kept. The end is where an
 	// agent gives up.
-	MaxReply = 1 << 20
+	MaxReply = proc.MaxTail
 
 	// maxCause is how much of an agent's output an error quotes.
 	maxCause = 2000
@@ -63,7 +63,7 @@ func TurnCost(t loop.Turn, total float64) float64 {
 func Quote(s string) string { return text.Head(text.Plain(s), maxCause) }
 
 // Explain adds the end of each of a process's outputs to its error.
-func Explain(err error, outputs ...*Tail) error {
+func Explain(err error, outputs ...*proc.Tail) error {
 	for _, output := range outputs {
 		if cause := text.Tail(output.Bytes(), maxCause); cause != "" {
 			err = fmt.Errorf("%w: %s", err, cause)
