@@ -182,7 +182,7 @@ func (q *search) tryKeys(at int) {
 }
 
 func (q *search) tryComment(p *pattern, c lex.Comment) {
-	if p.BlockComment && !c.IsBlock() {
+	if hasCloser := c.BodyEnd < c.End; p.BlockComment && !hasCloser {
 		return
 	}
 	body := bytes.TrimRight(q.text[c.Body:c.BodyEnd], "\r")

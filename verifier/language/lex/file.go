@@ -19,8 +19,6 @@ type File struct {
 
 	starts  []int // where each line starts
 	outline []outlineLine
-
-	asked, breaks int // the last place given to Line, and the line breaks before it
 }
 
 func (f *File) lineStarts() []int {
@@ -37,15 +35,7 @@ func (f *File) lineStarts() []int {
 }
 
 // Line returns the number of the line that holds a place, counting from 1.
-// While places come in order, it counts on from the last and builds no index.
-func (f *File) Line(at int) int {
-	at = min(max(at, 0), len(f.Src))
-	if f.starts != nil || at < f.asked {
-		return sort.SearchInts(f.lineStarts(), at+1)
-	}
-	f.asked, f.breaks = at, f.breaks+bytes.Count(f.Src[f.asked:at], []byte{'\n'})
-	return f.breaks + 1
-}
+func (f *File) Line(at int) int { return sort.SearchInts(f.lineStarts(), max(at, 0)+1) }
 
 // Bounds returns where a line starts and ends. A line that the file does not
 // have is empty, at the file's end.

@@ -40,7 +40,7 @@ func (s *Scanner) CodeUntil(start int, closer string) int {
 		end = start + n
 	}
 	lastCloser := s.lastCloser
-	s.Src, s.lastCloser = whole[:end], append([]int{}, lastCloser...)
+	s.Src, s.lastCloser = whole[:end], slices.Clone(lastCloser)
 	s.program(start)
 	s.Src, s.lastCloser = whole, lastCloser
 	return end
@@ -104,8 +104,6 @@ func (s *Scanner) Delimited(start, i int) int {
 	s.budget -= len(s.Src) - start
 	return 0
 }
-
-type heredoc []byte // the word that ends it
 
 // OpenHeredoc notes a "<<WORD", where any of the bytes in between may follow
 // the angles.

@@ -46,9 +46,6 @@ type Comment struct {
 	Start, Body, BodyEnd, End int
 }
 
-// IsBlock reports whether the comment has a closing delimiter.
-func (c Comment) IsBlock() bool { return c.BodyEnd < c.End }
-
 // maxDepth bounds the nesting of strings and markup inside each other.
 const maxDepth = 200
 
@@ -66,8 +63,8 @@ type Scanner struct {
 	// something that turns out not to close. It keeps scanning linear.
 	budget int
 
-	lastCloser []int     // for each kind of block comment, where its last closer is
-	heredocs   []heredoc // opened on this line, and starting on the next
+	lastCloser []int    // for each kind of block comment, where its last closer is
+	heredocs   [][]byte // the closing words of those opened on this line, which start on the next
 }
 
 // Scan reads src, which the result keeps.
@@ -284,8 +281,10 @@ func partner(c byte) byte {
 	return c
 }
 
-// IsWord reports whether c can be part of an identifier or a number.
+// IsWord reports whether c can be part of an identifier or a number: a letter, a
+// digit, "_", "$", or any byte outside ASCII.
 func IsWord(c byte) bool {
+	// A set of 256 bits, since every scan asks this of nearly every byte.
 	const digits, letters = 0x3ff<<'0' | 1<<'$', 0x3ffffff<<('A'-64) | 0x3ffffff<<('a'-64) | 1<<('_'-64)
 	return [4]uint64{digits, letters, 1<<64 - 1, 1<<64 - 1}[c>>6]>>(c&63)&1 != 0
 }

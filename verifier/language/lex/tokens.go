@@ -3,7 +3,6 @@ package lex
 import (
 	"iter"
 	"slices"
-	"sort"
 	"strings"
 )
 
@@ -31,10 +30,9 @@ type token struct {
 // Tokens is a file as words, strings and punctuation, with brackets matched and
 // statements marked out. A token is known by its index, and any index is safe.
 type Tokens struct {
-	*File
+	File *File
 	src  string
 	list []token
-	read []Range // the file without its gaps
 }
 
 // A Range is the bytes from Start up to but not including End.
@@ -65,15 +63,12 @@ type tokenizer struct {
 // indentation opens a block, which gets braces of no width. The gaps, which
 // must be in order and apart, are passed over as if they were spaces.
 func Tokenize(f *File, indented bool, gaps ...Range) *Tokens {
-	var read []Range
+	t := tokenizer{Tokens{f, string(f.Src), nil}, indented, []level{{-1, -1, 0}}}
 	from := 0
 	for _, gap := range append(slices.Clip(gaps), Range{len(f.Code), len(f.Code)}) {
-		read, from = append(read, Range{from, gap.Start}), gap.End
-	}
-	t := tokenizer{Tokens{f, string(f.Src), nil, read}, indented, []level{{-1, -1, 0}}}
-	for _, r := range read {
-		t.list = slices.Grow(t.list, (r.End-r.Start)/4) // growing it by steps costs more than spare room
-		t.split(f.Code[:r.End], r.Start)
+		t.list = slices.Grow(t.list, (gap.Start-from)/4) // growing it by steps costs more than spare room
+		t.split(f.Code[:gap.Start], from)
+		from = gap.End
 	}
 	for len(t.levels) > 1 {
 		t.add(partner(t.list[t.top().open].kind), len(f.Code), len(f.Code), false)
@@ -242,6 +237,9 @@ func (t *Tokens) Is(i int, texts ...string) bool { return slices.Contains(texts,
 // Offset returns where a token starts in the file.
 func (t *Tokens) Offset(i int) int { return int(t.at(i).start) }
 
+// Line returns the number of the line on which a token starts.
+func (t *Tokens) Line(i int) int { return t.File.Line(t.Offset(i)) }
+
 // Source returns the text of a span as it is written.
 func (t *Tokens) Source(s Span) string {
 	if s.Len() == 0 {
@@ -292,23 +290,12 @@ func (t *Tokens) Find(s Span, texts ...string) int {
 	return -1
 }
 
-// Each yields the tokens that are one word, without visiting the others.
+// Each yields the tokens that are one word.
 func (t *Tokens) Each(word string) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for _, r := range t.read {
-			for at := r.Start; ; at += len(word) {
-				n := strings.Index(t.src[at:r.End], word)
-				if n < 0 {
-					break
-				}
-				at += n
-				startsWord := t.Code[at] == word[0] && (at == 0 || !IsWord(t.src[at-1]))
-				if end := at + len(word); !startsWord || end < len(t.src) && IsWord(t.src[end]) {
-					continue
-				}
-				if !yield(sort.Search(len(t.list), func(i int) bool { return int(t.list[i].end) > at })) {
-					return
-				}
+		for i := range t.list {
+			if t.Token(i) == word && !yield(i) {
+				return
 			}
 		}
 	}

@@ -60,11 +60,3 @@ func afterAnnotations(f *File, s lex.Span) int {
 	}
 	return i
 }
-
-// Import records a statement such as "import a.b.C", if its keyword is at i.
-func (u *Func) Import(i int) {
-	if s := u.Statement(i); s.Lo == i && u.Function.Kind == language.TopLevel {
-		path := Span(i+1, s.Hi)
-		u.AddImport(s, path, Span(path.Lo, min(path.Lo+1, path.Hi)))
-	}
-}

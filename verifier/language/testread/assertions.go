@@ -24,25 +24,26 @@ func (u *Func) Fail(call lex.Span) {
 
 // ignoredBy returns what a comparison is told to leave out, directly or through a variable.
 func (r Claims) ignoredBy(shown lex.Span) []string {
+	f := r.file
 	const longest = 256
-	if r.reader.Ignoring == nil {
+	if f.reader.Ignoring == nil {
 		return nil
 	}
 	spans := []lex.Span{shown}
 	for i := shown.Lo; i < min(shown.Hi, shown.Lo+longest); i++ {
-		if value := r.body.ValueOf(r.Token(i), i); value.Len() <= longest {
+		if value := r.body.ValueOf(f.Token(i), i); value.Len() <= longest {
 			spans = append(spans, value)
 		}
 	}
 	var names []string
 	for _, s := range spans {
 		for i := s.Lo; i < s.Hi; i++ {
-			if r.Kind(i+1) != '(' || !r.Is(i, r.reader.Ignoring...) {
+			if f.Kind(i+1) != '(' || !f.Is(i, f.reader.Ignoring...) {
 				continue
 			}
-			fields := r.Literals(r.Inside(i + 1))
+			fields := f.Literals(f.Inside(i + 1))
 			if len(fields) == 0 {
-				fields = []string{r.Normal(r.Inside(i + 1))}
+				fields = []string{f.Normal(f.Inside(i + 1))}
 			}
 			names = append(names, fields...)
 		}
@@ -52,19 +53,20 @@ func (r Claims) ignoredBy(shown lex.Span) []string {
 
 // refine lowers a claim for what its operands give away.
 func (r Claims) refine(c language.Assertion) language.Assertion {
+	f := r.file
 	if c.Opaque {
 		return c
 	}
-	value, subject := r.Normal(c.Expected), r.Normal(c.Subject)
+	value, subject := f.Normal(c.Expected), f.Normal(c.Subject)
 	isItself := value == subject || r.wasJustSetTo(c.Expected, subject) || r.wasJustSetTo(c.Subject, value)
-	if r.IsConstant(c.Subject) || subject != "" && isItself {
+	if f.IsConstant(c.Subject) || subject != "" && isItself {
 		c.Strength = language.CannotFail
 		return c
 	}
-	if c.Expected.Len() == 1 && r.isNil(c.Expected.Lo) {
+	if c.Expected.Len() == 1 && isNil(f, c.Expected.Lo) {
 		c.Relation, c.Expected = language.IsNil, lex.Span{}
 	}
-	if inner, ok := r.lengthOf(c.Subject); ok {
+	if inner, ok := lengthOf(f, c.Subject); ok {
 		c = ofLength(c, inner, value)
 	} else if c.Strength >= language.Exact && slices.Contains([]string{`""`, "[]", "{}", "False", "vec![]"}, value) {
 		c.Relation, c.Expected = language.IsEmpty, lex.Span{}
@@ -78,7 +80,7 @@ func (r Claims) refine(c language.Assertion) language.Assertion {
 		c.Strength = min(c.Strength, language.Partial)
 	case text.HasPrefix(subject, "typeof ", "type("):
 		c.Strength = min(c.Strength, language.Presence)
-	case text.ContainsAny(r.Source(r.Resolve(c.Expected)), r.reader.Wildcards...):
+	case text.ContainsAny(f.Source(r.Resolve(c.Expected)), f.reader.Wildcards...):
 		c.Strength = min(c.Strength, language.Exact-1)
 	}
 	return c
@@ -87,16 +89,17 @@ func (r Claims) refine(c language.Assertion) language.Assertion {
 // wasJustSetTo reports whether a name is given a value, and nothing that could
 // alter either is called or named before it is used.
 func (r Claims) wasJustSetTo(name lex.Span, text string) bool {
-	value := r.body.ValueOf(r.Token(name.Lo), name.Lo)
-	isSimple := value.Len() > 0 && value.Len() <= 32 && !r.Holds(value, "(")
-	if name.Len() != 1 || !isSimple || r.Normal(value) != text {
+	f := r.file
+	value := r.body.ValueOf(f.Token(name.Lo), name.Lo)
+	isSimple := value.Len() > 0 && value.Len() <= 32 && !f.Holds(value, "(")
+	if name.Len() != 1 || !isSimple || f.Normal(value) != text {
 		return false
 	}
-	between := Span(value.Hi, r.Statement(name.Lo).Lo)
-	if between.Len() > 256 || r.Holds(between, r.Token(name.Lo)) {
+	between := Span(value.Hi, f.Statement(name.Lo).Lo)
+	if between.Len() > 256 || f.Holds(between, f.Token(name.Lo)) {
 		return false
 	}
-	return value.Len() == 1 || !r.Holds(between, "(")
+	return value.Len() == 1 || !f.Holds(between, "(")
 }
 
 // ofLength restates a claim about a length as one about the thing measured.
@@ -117,7 +120,7 @@ func ofLength(c language.Assertion, thing lex.Span, value string) language.Asser
 	return c
 }
 
-func (f *File) lengthOf(s lex.Span) (thing lex.Span, ok bool) {
+func lengthOf(f *File, s lex.Span) (thing lex.Span, ok bool) {
 	switch last := s.Hi - 1; {
 	case f.Is(s.Lo, "len") && f.Kind(s.Lo+1) == '(' && f.Mate(s.Lo+1) == last:
 		return f.Inside(s.Lo + 1), true

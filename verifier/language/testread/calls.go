@@ -34,7 +34,7 @@ func (u *Func) assertRaises(shown lex.Span, args []lex.Span) {
 		Strength: language.Partial, Relation: language.Throws, Expected: Span(args[0].Lo, args[len(args)-1].Hi),
 	}
 	switch {
-	case u.isAnyError(args[0]) || u.Holds(args[0], "Exception"):
+	case isAnyError(u.File, args[0]) || u.Holds(args[0], "Exception"):
 		c.Strength = language.Presence
 	case u.Kind(args[0].Lo) == '(':
 		c.Strength = language.Partial - 1
@@ -60,7 +60,7 @@ func (u *Func) Call(i int) {
 		u.assertMatcher(subject.Lo, subject, i+3)
 	case qualified && u.Is(i-2, "assert", "Assert", "require", "Assertions", "CollectionAssert", "StringAssert"),
 		text.HasPrefix(name, "assert", "refute", "EXPECT_", "ASSERT_", "REQUIRE", "CHECK", "debug_assert", "prop_assert"):
-		if args, end, ok := u.arguments(i); ok {
+		if args, end, ok := arguments(u.File, i); ok {
 			u.AssertCall(Span(u.Dotted(i).Lo, end), strings.TrimPrefix(name, "prop_"), args)
 		}
 	default:
@@ -78,7 +78,7 @@ func (u *Func) HelperCall(i int) {
 	if u.Is(first, "await", "return") {
 		first++
 	}
-	_, end, ok := u.arguments(i)
+	_, end, ok := arguments(u.File, i)
 	if !ok || first != call.Lo || u.Kind(end) == '.' || u.Kind(end) == '{' {
 		return
 	}
@@ -94,7 +94,7 @@ func (u *Func) HelperCall(i int) {
 
 // AssertChain records a fluent assertion such as expect(a).not.toBe(b).
 func (u *Func) AssertChain(i int) {
-	subjects, end, ok := u.arguments(i)
+	subjects, end, ok := arguments(u.File, i)
 	if u.Kind(i+1) == '{' {
 		subjects, end, ok = []lex.Span{u.Inside(i + 1)}, u.Next(i+1), true
 	}
@@ -112,13 +112,13 @@ func (u *Func) assertMatcher(i int, subject lex.Span, end int) {
 		negated = negated != u.Is(matcher, "not", "Not", "not_to", "to_not", "NotTo", "ToNot", "ShouldNot")
 		if u.Is(matcher, "To", "Should", "NotTo", "ToNot", "ShouldNot") && u.Kind(matcher+1) == '(' {
 			matcher, end = matcher+2, u.Next(matcher+1)
-			args, _, called = u.arguments(matcher)
+			args, _, called = arguments(u.File, matcher)
 			break
 		}
 		if u.Is(matcher, "to", "not_to", "to_not") && u.Kind(matcher+1) == lex.Word {
 			matcher++
 		}
-		args, end, called = u.arguments(matcher)
+		args, end, called = arguments(u.File, matcher)
 	}
 	shown, name := Span(i, end), u.Token(matcher)
 	meaning, _ := canonical(name)
@@ -148,7 +148,7 @@ func (u *Func) assertMatcher(i int, subject lex.Span, end int) {
 		c.Strength = language.CannotFail
 	}
 	expectsBoolean := c.Strength >= language.Exact && len(args) == 1 && u.Is(args[0].Lo, "true", "false")
-	if expectsBoolean && u.comparison(u.Unwrap(c.Subject)) >= 0 {
+	if expectsBoolean && comparison(u.File, u.Unwrap(c.Subject)) >= 0 {
 		u.Assert(shown, u.Claims.Of(c.Subject, u.Is(args[0].Lo, "true") != negated)...)
 		return
 	}

@@ -11,25 +11,26 @@ import (
 // Claims works out what the conditions and matchers in one function claim. It
 // follows the function's local names, and records nothing.
 type Claims struct {
-	*File
+	file *File
 	body *language.Body
 }
 
 // Resolve returns the value of the local name with which s starts, or else s.
-func (r Claims) Resolve(s lex.Span) lex.Span { return r.body.Resolve(r.Tokens, s)[0] }
+func (r Claims) Resolve(s lex.Span) lex.Span { return r.body.Resolve(r.file.Tokens, s)[0] }
 
 // Of returns what a test says by requiring a condition to be want.
 func (r Claims) Of(s lex.Span, want bool) []language.Assertion {
-	for s = r.Unwrap(s); s.Len() > 1; s = r.Unwrap(Span(s.Lo+1, s.Hi)) {
-		negation := r.Is(s.Lo, "not") || r.Kind(s.Lo) == '!' && (r.Kind(s.Lo+1) == '!' || r.comparison(s) < 0)
-		if r.Is(s.Lo+1, "not", "!") && negation {
+	f := r.file
+	for s = f.Unwrap(s); s.Len() > 1; s = f.Unwrap(Span(s.Lo+1, s.Hi)) {
+		negation := f.Is(s.Lo, "not") || f.Kind(s.Lo) == '!' && (f.Kind(s.Lo+1) == '!' || comparison(f, s) < 0)
+		if f.Is(s.Lo+1, "not", "!") && negation {
 			want = !want
 			continue
 		}
-		if parts := r.Split(s, "||", "or"); len(parts) > 1 {
+		if parts := f.Split(s, "||", "or"); len(parts) > 1 {
 			return r.joined(parts, want, !want)
 		}
-		if parts := r.Split(s, "&&", "and"); len(parts) > 1 {
+		if parts := f.Split(s, "&&", "and"); len(parts) > 1 {
 			return r.joined(parts, want, want)
 		}
 		if !negation {
@@ -37,12 +38,12 @@ func (r Claims) Of(s lex.Span, want bool) []language.Assertion {
 		}
 		want = !want
 	}
-	if want && r.Is(s.Lo, "all") && r.Mate(s.Lo+1) == s.Hi-1 {
-		if loop := r.Find(r.Inside(s.Lo+1), "for"); loop >= 0 && r.Find(Span(loop, s.Hi), "if") < 0 {
+	if want && f.Is(s.Lo, "all") && f.Mate(s.Lo+1) == s.Hi-1 {
+		if loop := f.Find(f.Inside(s.Lo+1), "for"); loop >= 0 && f.Find(Span(loop, s.Hi), "if") < 0 {
 			return r.Of(Span(s.Lo+2, loop), true)
 		}
 	}
-	if at := r.comparison(s); at >= 0 {
+	if at := comparison(f, s); at >= 0 {
 		return []language.Assertion{r.compared(s, at, want)}
 	}
 	return []language.Assertion{r.predicate(s, want)}
@@ -53,7 +54,7 @@ func (r Claims) Of(s lex.Span, want bool) []language.Assertion {
 func (r Claims) joined(parts []lex.Span, want, all bool) []language.Assertion {
 	var claims []language.Assertion
 	for _, part := range parts {
-		if all && r.IsConstant(part) {
+		if all && r.file.IsConstant(part) {
 			continue
 		}
 		claims = append(claims, r.Of(part, want)...)
@@ -75,7 +76,7 @@ func (r Claims) joined(parts []lex.Span, want, all bool) []language.Assertion {
 }
 
 // comparison returns the operator of a comparison, or -1.
-func (f *File) comparison(s lex.Span) int {
+func comparison(f *File, s lex.Span) int {
 	if at := f.Find(s, "==", "!=", "===", "!==", "is", "in", "<=", ">=", "instanceof"); at > s.Lo {
 		return at
 	}
@@ -86,14 +87,15 @@ func (f *File) comparison(s lex.Span) int {
 }
 
 func (r Claims) compared(s lex.Span, at int, want bool) language.Assertion {
+	f := r.file
 	left, right := Span(s.Lo, at), Span(at+1, s.Hi)
-	if r.Is(at+1, "not") {
+	if f.Is(at+1, "not") {
 		right.Lo, want = right.Lo+1, !want
-	} else if r.Is(at-1, "not") {
+	} else if f.Is(at-1, "not") {
 		left.Hi, want = left.Hi-1, !want
 	}
-	left, right = r.Unwrap(left), r.Unwrap(right)
-	switch operator := r.Token(at); operator {
+	left, right = f.Unwrap(left), f.Unwrap(right)
+	switch operator := f.Token(at); operator {
 	case "instanceof":
 		return language.Assertion{Strength: language.Presence, Subject: left, Expected: right}
 	case "in":
@@ -124,7 +126,7 @@ func (r Claims) bounded(left, right lex.Span, operator string, want bool) langua
 	if orEqual {
 		c.Relation += "="
 	}
-	if less && r.Holds(c.Subject, "abs", "Abs", "fabs") { // a comparison within a tolerance
+	if less && r.file.Holds(c.Subject, "abs", "Abs", "fabs") { // a comparison within a tolerance
 		c.Strength, c.Relation, c.Expected = language.Exact, "", lex.Span{}
 	}
 	return c
@@ -132,25 +134,26 @@ func (r Claims) bounded(left, right lex.Span, operator string, want bool) langua
 
 // predicate reads a condition that is a value or a call.
 func (r Claims) predicate(s lex.Span, want bool) language.Assertion {
+	f := r.file
 	plain := language.Assertion{Strength: language.Truthy, Subject: s}
 	if !want {
 		plain.Strength, plain.Relation = language.Exact, language.IsEmpty
 	}
-	open := r.Mate(s.Hi - 1)
+	open := f.Mate(s.Hi - 1)
 	name := open - 1
-	if r.Kind(name) == '!' {
+	if f.Kind(name) == '!' {
 		name--
 	}
-	if r.Kind(open) != '(' || name < s.Lo || r.Kind(name) != lex.Word {
+	if f.Kind(open) != '(' || name < s.Lo || f.Kind(name) != lex.Word {
 		return plain
 	}
-	args := r.Args(open)
+	args := f.Args(open)
 	qualifier := Span(s.Lo, name-1)
-	isPackage := qualifier.Len() == 1 && r.Is(s.Lo, r.reader.Packages...)
+	isPackage := qualifier.Len() == 1 && f.Is(s.Lo, f.reader.Packages...)
 	if qualifier.Len() > 0 && !isPackage {
 		args = append([]lex.Span{qualifier}, args...)
 	}
-	c, known := r.named(r.Token(name), args, false)
+	c, known := r.named(f.Token(name), args, false)
 	if !known || len(args) == 0 || c.Subject.Len() == 0 {
 		return plain
 	}
@@ -160,13 +163,14 @@ func (r Claims) predicate(s lex.Span, want bool) language.Assertion {
 
 // valueLike scores how much an operand looks like the expected side.
 func (r Claims) valueLike(s lex.Span) int {
+	f := r.file
 	value := r.Resolve(s)
 	switch {
-	case r.IsConstant(s):
+	case f.IsConstant(s):
 		return 3
-	case r.Kind(s.Lo) != lex.Word && !r.Is(s.Lo, "*", "&", "("):
+	case f.Kind(s.Lo) != lex.Word && !f.Is(s.Lo, "*", "&", "("):
 		return 2
-	case r.IsLiteral(value.Lo):
+	case f.IsLiteral(value.Lo):
 		return 1
 	}
 	return 0

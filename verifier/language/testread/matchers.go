@@ -26,6 +26,7 @@ func canonical(name string) (meaning string, negated bool) {
 // named returns the claim of an assertion or matcher, whose first argument is
 // its subject. If either is set, the first two may come in any order.
 func (r Claims) named(name string, args []lex.Span, either bool) (c language.Assertion, known bool) {
+	f := r.file
 	name, c.Negated = canonical(name)
 	given := len(args)
 	args = append(slices.Clip(args), lex.Span{}, lex.Span{}, lex.Span{})
@@ -62,7 +63,7 @@ func (r Claims) named(name string, args []lex.Span, either bool) (c language.Ass
 		}
 	case "visible", "attached", "inthedocument":
 		// The query itself may say what is expected.
-		if c.Negated || text.ContainsAny(r.Source(r.Resolve(c.Subject)), "Text", "name") {
+		if c.Negated || text.ContainsAny(f.Source(r.Resolve(c.Subject)), "Text", "name") {
 			return c, false
 		}
 		c.Strength = language.Truthy
@@ -70,7 +71,7 @@ func (r Claims) named(name string, args []lex.Span, either bool) (c language.Ass
 		c.Strength, c.Expected = language.Presence, args[1]
 	case "len", "length", "lengthof", "size", "hassize":
 		c.Strength, c.Expected = language.Exact, args[1]
-		c = ofLength(c, c.Subject, r.Normal(args[1]))
+		c = ofLength(c, c.Subject, f.Normal(args[1]))
 	case "greater", "greaterthan", "gt", "above":
 		c.Strength, c.Expected, c.Relation = language.Partial, args[1], ">"
 	case "greaterequal", "greaterorequal", "greaterthanorequal", "ge", "gte", "least":
@@ -84,25 +85,25 @@ func (r Claims) named(name string, args []lex.Span, either bool) (c language.Ass
 		"containtext", "calledonce":
 		pair(language.Partial, "")
 	case "calledtimes":
-		if pair(language.Partial, ""); r.Normal(args[1]) == "0" {
+		if pair(language.Partial, ""); f.Normal(args[1]) == "0" {
 			c.Strength, c.Relation, c.Expected = language.Exact, language.IsNil, lex.Span{}
 		}
 	case "matches":
-		if pair(language.Exact, ""); r.Holds(args[1], "_", "|") || r.Kind(args[1].Lo) == lex.String {
+		if pair(language.Exact, ""); f.Holds(args[1], "_", "|") || f.Kind(args[1].Lo) == lex.String {
 			c.Strength = language.Partial
 		}
-		if args[1].Len() == 4 && r.Is(args[1].Lo+2, "_") {
+		if args[1].Len() == 4 && f.Is(args[1].Lo+2, "_") {
 			c.Strength = language.Presence
 		}
 	case "throw", "throwerror", "throws", "rejects", "raiseerror", "anythrow", "throwsany", "throwsas",
 		"throwsexactly", "throwsasync", "throwsanyasync":
 		c.Strength, c.Relation, c.Expected = language.Exact, language.Throws, args[1]
-		if r.Is(args[0].Hi-1, "class") { // the class is named first
+		if f.Is(args[0].Hi-1, "class") { // the class is named first
 			c.Subject, c.Expected = args[1], args[0]
 		}
 		if c.Negated {
 			c.Negated, c.Relation, c.Expected = false, language.IsNil, lex.Span{}
-		} else if r.isAnyError(c.Expected) {
+		} else if isAnyError(f, c.Expected) {
 			c.Strength = language.Presence
 		}
 	default:
@@ -111,7 +112,7 @@ func (r Claims) named(name string, args []lex.Span, either bool) (c language.Ass
 	return c, true
 }
 
-func (f *File) isAnyError(s lex.Span) bool {
+func isAnyError(f *File, s lex.Span) bool {
 	return s.Len() == 0 || f.Source(s) == "std::exception" ||
 		s.Len() <= 3 && f.Is(s.Lo, "Exception", "BaseException", "Error", "Throwable", "StandardError")
 }

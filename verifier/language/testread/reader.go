@@ -49,7 +49,8 @@ type File struct {
 	Functions []language.Function
 
 	reader   Reader
-	iterated map[string]bool // the names that some loop or parametrised test runs over
+	iterated map[string]bool // set by iterates
+	lists    map[string]bool // set by isList
 }
 
 // Read is a [language.Tests.Read].
@@ -77,7 +78,7 @@ func (r Reader) Open(source language.TestSource) *File {
 func (f *File) Add(function language.Function) {
 	function.Skips = slices.Clip(function.Skips)
 	if function.Body == nil {
-		function.Body = func() language.Body { return f.walk(function) }
+		function.Body = func() language.Body { return walk(f, function) }
 	}
 	f.Functions = append(f.Functions, function)
 }
@@ -99,7 +100,7 @@ func (f *File) SkipIf(s, condition lex.Span) language.Skip {
 
 // Mark describes anything else at a token that keeps tests from running or failing.
 func (f *File) Mark(i int, effect language.Effect, message string) language.Skip {
-	return language.Skip{Effect: effect, Message: message, Line: f.Line(f.Offset(i))}
+	return language.Skip{Effect: effect, Message: message, Line: f.Line(i)}
 }
 
 // A Func records what is found in a function whose body is being read.
@@ -126,12 +127,9 @@ func (u *Func) AddInert(spans ...lex.Span) { u.Found.Inert = append(u.Found.Iner
 // SkipAt describes a call that skips, which the code around it may make conditional.
 func (u *Func) SkipAt(call lex.Span) language.Skip {
 	for _, s := range u.Found.Around(call.Lo) {
-		switch s.Kind {
-		case language.If, language.Else, language.Loop:
-			if !u.IsConstant(s.Condition) {
-				return u.SkipIf(call, s.Condition)
-			}
-		default:
+		mayNotRun := s.Kind == language.If || s.Kind == language.Else || s.Kind == language.Loop
+		if mayNotRun && !u.IsConstant(s.Condition) {
+			return u.SkipIf(call, s.Condition)
 		}
 	}
 	return u.Skip(call)
@@ -153,4 +151,12 @@ func (u *Func) AddImport(statement, names, from lex.Span) {
 		}
 	}
 	u.Found.Imports = append(u.Found.Imports, imported)
+}
+
+// Import records a statement such as "import a.b.C", if its keyword is at i.
+func (u *Func) Import(i int) {
+	if s := u.Statement(i); s.Lo == i && u.Function.Kind == language.TopLevel {
+		path := Span(i+1, s.Hi)
+		u.AddImport(s, path, Span(path.Lo, min(path.Lo+1, path.Hi)))
+	}
 }

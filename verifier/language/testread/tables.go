@@ -8,7 +8,7 @@ import (
 )
 
 // tableAt returns what the loop or parametrised test at i runs over, if anything.
-func (f *File) tableAt(i int) lex.Span {
+func tableAt(f *File, i int) lex.Span {
 	if f.Is(i, "of", "in") {
 		s := f.Statement(i)
 		if body := f.Body(s); f.Is(s.Lo, "for") && body > i {
@@ -25,14 +25,14 @@ func (f *File) tableAt(i int) lex.Span {
 }
 
 // iterates reports whether any loop or test in the file runs over a name.
-func (f *File) iterates(name string) bool {
+func iterates(f *File, name string) bool {
 	if f.iterated == nil {
 		f.iterated = map[string]bool{}
 		for i := range f.All().Hi {
 			if f.Kind(i) != lex.Word {
 				continue
 			}
-			table := f.tableAt(i)
+			table := tableAt(f, i)
 			for j := table.Lo; j < min(table.Hi, table.Lo+4); j++ {
 				f.iterated[f.Token(j)] = true
 			}
@@ -42,49 +42,53 @@ func (f *File) iterates(name string) bool {
 }
 
 // noteTable reads a table that is written where it is run over, and what cuts one short.
-func (w *walker) noteTable(i int) {
-	table := w.tableAt(i)
+func noteTable(u *Func, i int) {
+	table := tableAt(u.File, i)
 	switch {
 	case table.Len() == 0:
-		if w.shrinks(i) && w.iterates(w.Token(i)) && w.isList(i) {
-			w.LeaveOut(w.Statement(i))
+		if shrinks(u.File, i) && iterates(u.File, u.Token(i)) && isList(u.File, i) {
+			u.LeaveOut(u.Statement(i))
 		}
-	case w.isSliced(table.Lo) && w.isList(table.Lo):
-		w.LeaveOut(table)
-	case w.Kind(table.Lo) == '[' && w.isSliced(w.Mate(table.Lo)):
-		w.LeaveOut(Span(w.Next(table.Lo), table.Hi))
+	case isSliced(u.File, table.Lo) && isList(u.File, table.Lo):
+		u.LeaveOut(table)
+	case u.Kind(table.Lo) == '[' && isSliced(u.File, u.Mate(table.Lo)):
+		u.LeaveOut(Span(u.Next(table.Lo), table.Hi))
 	default:
-		w.AddRows(table)
+		u.AddRows(table)
 	}
 }
 
 // isList reports whether the file spells out the list that is named at i. Other
 // collections are the product's results, which a test may cut as it likes.
-func (f *File) isList(i int) bool {
-	for at := range f.Each(f.Token(i)) {
-		assignment := f.Find(Span(at, min(at+16, f.Statement(at).Hi)), "=")
-		if assignment >= 0 && f.Is(assignment+1, "[", "(", "{", "vec") && f.Mate(assignment+1) != assignment+2 {
-			return true
+func isList(f *File, i int) bool {
+	if f.lists == nil {
+		f.lists = map[string]bool{}
+		for name := range f.All().Hi {
+			assignment := f.Find(Span(name, min(name+16, f.Statement(name).Hi)), "=")
+			isSpelledOut := f.Is(assignment+1, "[", "(", "{", "vec") && f.Mate(assignment+1) != assignment+2
+			if f.Kind(name) == lex.Word && assignment >= 0 && isSpelledOut {
+				f.lists[f.Token(name)] = true
+			}
 		}
 	}
-	return false
+	return f.lists[f.Token(i)]
 }
 
 // shrinks reports whether a statement takes items out of the collection named at i.
-func (f *File) shrinks(i int) bool {
+func shrinks(f *File, i int) bool {
 	switch f.Kind(i + 1) {
 	case '.':
 		return f.Is(i+2, "pop", "shift", "splice", "remove", "clear", "truncate", "retain") && f.Statement(i).Lo == i
 	case '[':
 		return f.Is(i-1, "del", "delete")
 	case '=':
-		return f.Token(i+2) == f.Token(i) && f.isSliced(i+2)
+		return f.Token(i+2) == f.Token(i) && isSliced(f, i+2)
 	}
 	return false
 }
 
 // isSliced reports whether only a part is taken of the collection that ends at i.
-func (f *File) isSliced(i int) bool {
+func isSliced(f *File, i int) bool {
 	if f.Kind(i+1) == '[' {
 		return f.Find(f.Inside(i+1), ":") >= 0
 	}
@@ -99,9 +103,9 @@ func (u *Func) LeaveOut(s lex.Span) {
 }
 
 // noteNamedTable reads a table that is given a name, and run over elsewhere.
-func (w *walker) noteNamedTable(name int, value lex.Span) {
-	if w.Is(value.Lo, "[", "(", "{", "&", "vec") && value.Len() >= 3 && w.iterates(w.Token(name)) {
-		w.AddRows(value)
+func noteNamedTable(u *Func, name int, value lex.Span) {
+	if u.Is(value.Lo, "[", "(", "{", "&", "vec") && value.Len() >= 3 && iterates(u.File, u.Token(name)) {
+		u.AddRows(value)
 	}
 }
 

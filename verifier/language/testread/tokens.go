@@ -32,14 +32,14 @@ func (f *File) Unwrap(s lex.Span) lex.Span {
 // IsConstant reports whether an expression holds nothing but literals.
 func (f *File) IsConstant(s lex.Span) bool {
 	for i := s.Lo; i < s.Hi; i++ {
-		if f.Kind(i) == lex.Word && !f.IsLiteral(i) && !f.isNil(i) && !f.Is(i, "not", "is") {
+		if f.Kind(i) == lex.Word && !f.IsLiteral(i) && !isNil(f, i) && !f.Is(i, "not", "is") {
 			return false
 		}
 	}
 	return s.Len() > 0
 }
 
-func (f *File) isNil(i int) bool {
+func isNil(f *File, i int) bool {
 	return f.Is(i, "nil", "null", "None", "undefined", "nullptr", "NULL")
 }
 
@@ -49,7 +49,7 @@ func (f *File) Declares(i int) bool {
 }
 
 // arguments returns those of the call whose name is at i, and where it ends.
-func (f *File) arguments(i int) (args []lex.Span, end int, ok bool) {
+func arguments(f *File, i int) (args []lex.Span, end int, ok bool) {
 	open := i + 1
 	isMacro := f.Kind(open) == '!'
 	if isMacro {

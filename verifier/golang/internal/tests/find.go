@@ -25,6 +25,7 @@ import (
 // that the guard compares are found by their offsets.
 type file struct {
 	*testread.File
+	source  *lex.File
 	handles map[string]bool // the names of *testing.T values
 
 	looped, spelled map[string]bool // the names that loops run over, and those that are given a literal list
@@ -36,9 +37,8 @@ func Read(source language.TestSource) (language.TestFile, error) {
 	if err != nil {
 		return language.TestFile{}, err
 	}
-	f := &file{handles: map[string]bool{"t": true, "tb": true}, File: testread.Reader{
-		Packages: []string{"strings", "bytes", "slices", "maps", "reflect", "errors", "cmp", "proto", "math",
-			"regexp"},
+	f := &file{source: source.File, handles: map[string]bool{"t": true, "tb": true}, File: testread.Reader{
+		Packages:  []string{"strings", "bytes", "slices", "maps", "reflect", "errors", "cmp", "proto", "math", "regexp"},
 		Wildcards: []string{"mock.Anything"},
 		Ignoring:  []string{"IgnoreFields", "IgnoreTypes", "IgnoreMapEntries", "IgnoreSliceElements", "IgnoreMessages"},
 	}.Open(source)}
@@ -118,13 +118,13 @@ func isNamed(name, prefix string) bool {
 
 // exampleOutput returns the comment without which an example is not run.
 func (f *file) exampleOutput(body lex.Span) string {
-	output := ""
-	from := sort.Search(len(f.Comments), func(n int) bool { return f.Comments[n].Start >= f.Offset(body.Lo) })
-	for _, c := range f.Comments[from:] {
+	output, comments := "", f.source.Comments
+	from := sort.Search(len(comments), func(n int) bool { return comments[n].Start >= f.Offset(body.Lo) })
+	for _, c := range comments[from:] {
 		if c.Start > f.Offset(body.Hi-1) {
 			break
 		}
-		line := strings.TrimSpace(string(f.Src[c.Body:c.BodyEnd]))
+		line := strings.TrimSpace(string(f.source.Src[c.Body:c.BodyEnd]))
 		if output != "" || text.HasPrefix(strings.ToLower(line), "output:", "unordered output:") {
 			output += line + "\n"
 		}
@@ -152,7 +152,7 @@ func (f *file) buildConstraint() []language.Skip {
 	skip := language.Skip{
 		Effect: language.Excluded, Message: "this file's name keeps its tests from being built on some systems",
 	}
-	header := string(f.Src[:f.Offset(0)])
+	header := string(f.source.Src[:f.Offset(0)])
 	for n, line := range strings.Split(header, "\n") {
 		if constraint.IsGoBuild(line) || constraint.IsPlusBuild(line) && skip.Condition == "" {
 			skip.Condition, skip.Line = strings.TrimSpace(line), n+1

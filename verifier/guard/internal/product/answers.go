@@ -91,7 +91,7 @@ func (m *mapping) answers(e suite.Example) string {
 		// Frameworks differ on which of the two comes first.
 		gives := func(given, wanted []string) bool { return suite.Holds(given, m.key) && suite.Holds(wanted, result) }
 		if gives(e.Given, e.Wanted) || gives(e.Wanted, e.Given) {
-			isNamed := slices.ContainsFunc(strings.Split(m.in.Declaration(m.in.Offset(m.at)), "."),
+			isNamed := slices.ContainsFunc(strings.Split(m.in.File.Declaration(m.in.Offset(m.at)), "."),
 				func(name string) bool { return suite.Holds(e.Words, name) })
 			if isNamed || isTelling(m.key) && !isTrivial(result) {
 				return result

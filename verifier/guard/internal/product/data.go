@@ -22,7 +22,7 @@ func (in *Inspection) dataReads(f *file) []diag.Diagnostic {
 		if f.Kind(i) != lex.String {
 			continue
 		}
-		if now := f.Line(f.Offset(i)); now != line || len(parts) == mostParts {
+		if now := f.Line(i); now != line || len(parts) == mostParts {
 			parts, line = nil, now
 		}
 		parts = append(parts, bare(f.Value(i)))

@@ -65,7 +65,7 @@ type file struct {
 }
 
 func (f *file) placeOf(i int) finding.Place {
-	return finding.Place{File: f.After.Path, Line: f.Line(f.Offset(i))}
+	return finding.Place{File: f.After.Path, Line: f.Line(i)}
 }
 
 func (f *file) isFresh(s lex.Span) bool {

@@ -239,9 +239,9 @@ func (u *function) mayFail() bool {
 		}
 		known = append(known, a.Span)
 	}
-	may := slices.ContainsFunc(t.Comments, func(c lex.Comment) bool { // as a test of types has
+	may := slices.ContainsFunc(t.File.Comments, func(c lex.Comment) bool { // as a test of types has
 		isInside := c.Start > t.Offset(u.Lo) && c.Start < t.Offset(u.Hi-1)
-		return isInside && strings.Contains(string(t.Src[c.Body:c.BodyEnd]), "expect-error")
+		return isInside && strings.Contains(string(t.File.Src[c.Body:c.BodyEnd]), "expect-error")
 	})
 	eachOutside(u.Span, merged(known, u.body.Inert), func(i int) {
 		if t.Kind(i) != lex.Word {

@@ -91,7 +91,8 @@ func (u *function) layout() identity {
 		text.WriteByte(0) // the top level differs if it has another function in it
 		for i := s.Lo; i < s.Hi; i++ {
 			separator := byte(' ')
-			if t.Token(i) != "" && i > s.Lo && bytes.IndexByte(t.Code[min(t.Offset(i-1), t.Offset(i)):t.Offset(i)], '\n') >= 0 {
+			sinceLast := t.File.Code[min(t.Offset(i-1), t.Offset(i)):t.Offset(i)]
+			if t.Token(i) != "" && i > s.Lo && bytes.IndexByte(sinceLast, '\n') >= 0 {
 				separator = '\n' // which may end a statement
 			}
 			text.WriteByte(separator)

@@ -75,7 +75,7 @@ type file struct {
 }
 
 func (f *file) placeOf(token int) finding.Place {
-	return finding.Place{File: f.path, Line: f.tokens.Line(f.tokens.Offset(token))}
+	return finding.Place{File: f.path, Line: f.tokens.Line(token)}
 }
 
 // read cuts the files that hold tests into functions, and pairs those.

@@ -142,7 +142,7 @@ func skipsIn(f *testread.File, s lex.Span, aliases map[string][]language.Skip) [
 		switch name := f.Token(i); {
 		case f.Kind(i-1) == '@' && aliases[name] != nil:
 			for _, skip := range aliases[name] {
-				skip.Line = f.Line(f.Offset(i))
+				skip.Line = f.Line(i)
 				skips = append(skips, skip)
 			}
 		case name == "skip", name == "expectedFailure", name == "xfail" && !hasCondition:

@@ -116,15 +116,15 @@ func findDoctests(f *testread.File) {
 	var example []byte
 	open := false
 	finish := func() { f.Functions[len(f.Functions)-1].Output, open = string(example), false }
-	for _, c := range f.Comments {
-		text := f.Src[c.Body:c.BodyEnd]
+	for _, c := range f.File.Comments {
+		text := f.File.Src[c.Body:c.BodyEnd]
 		if len(text) == 0 || text[0] != '/' && text[0] != '!' {
 			continue
 		}
 		text = bytes.TrimSpace(text[1:])
 		switch info, isFence := bytes.CutPrefix(text, []byte("```")); {
 		case isFence && !open:
-			f.Add(doctest(f.Line(c.Start), string(info)))
+			f.Add(doctest(f.File.Line(c.Start), string(info)))
 			open, example = true, example[:0]
 		case isFence:
 			finish()
