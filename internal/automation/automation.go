@@ -31,8 +31,7 @@ const agentSettings command.Names = ".claude/settings.json .claude/settings.loca
 var settings = setting.Catalog{
 	Files: []setting.File{
 		{
-			Names: `.github/workflows/*.yml .github/workflows/*.yaml azure-pipelines.yml .travis.yml lefthook.yml
-				Taskfile.yml`,
+			Names:  gitHubFiles + " azure-pipelines.yml .travis.yml lefthook.yml Taskfile.yml",
 			Format: readJobs(plainShell), Kind: setting.Jobs,
 		},
 		{Names: ".gitlab-ci.yml .circleci/config.yml", Format: readJobs(strictShell), Kind: setting.Jobs},
@@ -50,17 +49,17 @@ var settings = setting.Catalog{
 	},
 	Keys: []setting.Key{
 		{Meaning: setting.Lax, Names: "disableAllHooks"},
-		{Meaning: setting.Enables, Names: "* !run !script !cmd !command*", Under: "matrix", Covers: func(_, _ string) bool { return false }},
+		{Meaning: setting.Enables, Names: "* !run !script !cmd !command*", Under: "matrix", Covers: coversNothing},
 		{Meaning: setting.Unknown, Names: "* !command", Files: agentSettings},
 		{Meaning: setting.Arguments, Names: "args", Files: ".pre-commit*", Program: "pytest"},
-		{ // the hook ruff-format is no part of the hook ruff
-			Meaning: setting.Enables, Names: "id", Files: ".pre-commit*",
-			Covers: func(_, _ string) bool { return false },
-		},
+		{Meaning: setting.Enables, Names: "id", Files: ".pre-commit*", Covers: coversNothing},
 	},
 	CheckScripts: checkNames,
 	Unclear:      func(e setting.Edit, _ string) bool { return reshapesMatrix(e) || belongsToNewHook(e) },
 }
+
+// coversNothing is for lists in which a prefix means nothing: the hook ruff-format is no part of the hook ruff.
+func coversNothing(_, _ string) bool { return false }
 
 // reshapesMatrix reports any edit to a matrix but a longer list of what to run on.
 func reshapesMatrix(e setting.Edit) bool {

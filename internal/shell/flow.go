@@ -58,6 +58,13 @@ func (p *parser) markStep(stmt *syntax.Stmt) {
 
 // isTrimming reports a command that checks nothing.
 func isTrimming(stmt *syntax.Stmt) bool {
-	call, ok := stmt.Cmd.(*syntax.CallExpr)
-	return ok && len(call.Args) > 0 && slices.Contains([]string{"echo", "printf", "true", ":", "exit", "rm"}, call.Args[0].Lit())
+	return slices.Contains([]string{"echo", "printf", "true", ":", "exit", "rm"}, firstWord(stmt))
+}
+
+// hasFallback reports whether call is the a of "a || b", where b does real work.
+func (p *parser) hasFallback(call *syntax.CallExpr) bool {
+	return slices.ContainsFunc(p.stack, func(node syntax.Node) bool {
+		or, ok := node.(*syntax.BinaryCmd)
+		return ok && or.Op == syntax.OrStmt && or.OpPos.After(call.Pos()) && !isTrimming(or.Y)
+	})
 }

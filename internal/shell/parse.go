@@ -125,10 +125,7 @@ func (p *parser) scan(w *word, start, end int, quote string) error {
 		if name == "" {
 			continue
 		}
-		before := ""
-		if at > 0 {
-			before = p.source[at-1 : at]
-		}
+		before := p.source[max(at-1, 0):at]
 		if before == `\` || before == "$" {
 			continue
 		}

@@ -15,15 +15,6 @@ import (
 	"github.com/stairwell/stairwell/verifier/language"
 )
 
-func (lay *layout) generatedBy(file string) *verifier.Generated {
-	for i := range lay.generated {
-		if glob.Match(lay.generated[i].Paths, file) {
-			return &lay.generated[i]
-		}
-	}
-	return nil
-}
-
 // handEdits reports generated files that changed although their sources did not.
 // Whether regenerated output is right is for a check to say, by generating it.
 func (lay *layout) handEdits(c diff.Change, checks *settings.Comparer) []diag.Diagnostic {

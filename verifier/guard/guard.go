@@ -18,6 +18,7 @@ import (
 	"github.com/stairwell/stairwell/verifier/guard/internal/product"
 	"github.com/stairwell/stairwell/verifier/guard/internal/settings"
 	"github.com/stairwell/stairwell/verifier/guard/internal/suite"
+	"github.com/stairwell/stairwell/verifier/language"
 )
 
 // Options tell the guard about a repository. The zero value knows every
@@ -54,25 +55,30 @@ type Suppression struct {
 	Files   []string // patterns of the files to search; if empty, all but prose
 }
 
+// A Language describes one kind of source file. One given in [Options] that
+// claims the extension of a built-in one adds its directives to that language,
+// whose syntax stays as it is.
+type Language = language.Language
+
+// A Directive is one way to silence a checker.
+type Directive = language.Directive
+
 type guard struct {
 	layout   *layout
 	scanner  *scanner
-	vendored vendoring
 	commands []settings.Command
 	tests    testMemo
 }
 
 // New returns the built-in guard, which is also a [verifier.TestComparer] and a
-// [verifier.TestEditor], and is safe for concurrent use.
-// It reports every mistake in the options at once,
-// and prepares nothing until a change needs it.
+// [verifier.TestEditor], and is safe for concurrent use. It reports every mistake
+// in the options at once, and prepares nothing until a change needs it.
 func New(o Options) (verifier.Guard, error) {
 	languages := builtin.Languages(o.Languages...)
 	g := &guard{
-		layout:   &layout{languages, o.ConfigFile, o.Protect, o.Generated},
-		scanner:  &scanner{languages: languages, configFile: o.ConfigFile, matchers: map[string]*matcher{}},
-		vendored: vendoring{languages},
-		tests:    testMemo{seed: maphash.MakeSeed()},
+		layout:  &layout{languages, o.ConfigFile, o.Protect, o.Generated},
+		scanner: &scanner{languages: languages, configFile: o.ConfigFile, matchers: map[string]*matcher{}},
+		tests:   testMemo{seed: maphash.MakeSeed()},
 	}
 	for _, command := range o.Commands {
 		g.commands = append(g.commands, settings.Command(command))
@@ -118,7 +124,7 @@ func Rules(extra ...Language) []string {
 // Inspect implements [verifier.Guard].
 func (g *guard) Inspect(ctx context.Context, e verifier.Evidence) ([]diag.Diagnostic, error) {
 	whole := e.Change // what the policy says of a path holds for vendored code too
-	e.Change = g.vendored.leaveOut(whole, e.FedBack)
+	e.Change = withoutVendored(g.layout.languages, whole, e.FedBack)
 	if e.Checks != nil {
 		found, err := g.inspectResults(ctx, e)
 		return sorted(found), err
@@ -146,7 +152,7 @@ func (g *guard) Inspect(ctx context.Context, e verifier.Evidence) ([]diag.Diagno
 	tests := g.tests.compare(r)
 	code := r.product(tests, failing)
 	found := slices.Concat(loosened, hidden, g.layout.policyEdits(whole), g.layout.handEdits(whole, r.settings),
-		suppressions(r.edits, circumstances{complaints, tests, code}), r.unreadFiles(),
+		suppressions(r.edits, complaints, tests, code), r.unreadFiles(),
 		lossesOfFailing(tests, failing), code.Findings(), r.whileFailing(tests, code))
 	for _, e := range r.edits {
 		found = append(found, slices.Concat(e.newHeader(), g.layout.snapshot(e), g.layout.fixture(e), widenedTypes(e))...)
@@ -174,17 +180,13 @@ func (r *reading) product(tests suite.Result, failing []diag.Diagnostic) *produc
 	})
 }
 
+// editsTestSettings reports whether the change can alter which tests a check runs.
 func (r *reading) editsTestSettings() bool {
 	return slices.ContainsFunc(r.settingsEdits(), r.settings.AffectsTests)
 }
 
-func (s *source) forSuite() suite.Source {
-	if s.lang == nil {
-		return suite.Source{Path: s.path, Text: s.text}
-	}
-	return suite.Source{Path: s.path, Text: s.text, Scan: s.file}
-}
-
+// settingsEdits leaves out what other rules judge: generated files, checks.yaml,
+// submodules, and files that were not read.
 func (r *reading) settingsEdits() []settings.Edit {
 	var files []settings.Edit
 	for _, e := range r.edits {

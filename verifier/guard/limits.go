@@ -52,18 +52,11 @@ func (r *reading) contents(f diff.File, left *budget) (before, after []byte, err
 	return before, after, err
 }
 
-func (sc *scanner) isSourceCode(file string) bool {
-	return sc.matcherFor(file, nil) != nil && !sc.languages.IsFixture(file)
-}
-
 // matters tells the files that a guard must read from mere data.
 func (r *reading) matters(f diff.File) bool {
 	return slices.ContainsFunc([]string{f.Path, f.OldPath}, func(file string) bool {
-		if file == "" {
-			return false
-		}
 		isSearched := slices.ContainsFunc(r.scanner.own, func(p ownPattern) bool { return glob.Match(p.files, file) })
-		return r.settings.Judges(file) || isSearched || r.scanner.isSourceCode(file)
+		return file != "" && (r.settings.Judges(file) || isSearched || r.scanner.isSourceCode(file))
 	})
 }
 

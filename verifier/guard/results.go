@@ -3,6 +3,7 @@ package guard
 import (
 	"bytes"
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -60,12 +61,12 @@ func (sc *scanner) toolSuppressions(checks []verifier.CheckEvidence, edits []edi
 		explained, from := sc.coveredLines(e.after)
 		isNew := func(line int) bool {
 			start, end := f.Bounds(line)
+			isOld := oldLines[string(bytes.TrimSpace(f.Src[start:end]))]
 			if c, ok := f.CommentAt(max(end-2, start)); ok { // a directive is a comment, whatever the code beside it
 				text := bytes.TrimSpace(f.Src[c.Start:c.End])
-				return bytes.Count(f.Src, text) > bytes.Count(e.before.text, text) &&
-					!oldLines[string(bytes.TrimSpace(f.Src[start:end]))]
+				return bytes.Count(f.Src, text) > bytes.Count(e.before.text, text) && !isOld
 			}
-			return e.after.lang == nil && start < end && !oldLines[string(bytes.TrimSpace(f.Src[start:end]))]
+			return e.after.lang == nil && start < end && !isOld
 		}
 		for _, d := range byFile[e.Path] {
 			if !explained[d.Line] && d.Line < from && (isNew(d.Line) || isNew(d.Line-1)) {
@@ -95,6 +96,8 @@ func (sc *scanner) coveredLines(s *source) (lines map[int]bool, from int) {
 	return lines, from
 }
 
+type testID struct{ suite, name string }
+
 // results are the tests that ran after a change, over all of its checks.
 type results struct {
 	languages      language.Set
@@ -102,7 +105,7 @@ type results struct {
 	renames        map[string]string
 	settingsEdited bool
 
-	status     map[[2]string]verifier.TestStatus // by suite and name
+	status     map[testID]verifier.TestStatus
 	suites     map[string]bool
 	added      map[string][]verifier.TestRun // tests that did not run on the base, by suite
 	addedNames map[string]int                // how many of those have each name
@@ -112,13 +115,15 @@ type results struct {
 func newResults(checks []verifier.CheckEvidence, read *reading, renames map[string]string) *results {
 	r := &results{
 		languages: read.layout.languages, edits: read.edits, renames: renames, settingsEdited: read.editsTestSettings(),
-		status: map[[2]string]verifier.TestStatus{}, suites: map[string]bool{},
+		status: map[testID]verifier.TestStatus{}, suites: map[string]bool{},
 		added: map[string][]verifier.TestRun{}, addedNames: map[string]int{}, ran: map[string]bool{},
 	}
-	known := map[[2]string]bool{}
+	known := map[testID]bool{}
 	for _, c := range checks {
-		for i := 0; c.Before != nil && i < len(c.Before.Tests); i++ {
-			known[[2]string{c.Before.Tests[i].Suite, c.Before.Tests[i].Name}] = true
+		if c.Before != nil {
+			for _, t := range c.Before.Tests {
+				known[testID{t.Suite, t.Name}] = true
+			}
 		}
 	}
 	for _, c := range checks {
@@ -126,7 +131,7 @@ func newResults(checks []verifier.CheckEvidence, read *reading, renames map[stri
 			r.suites[suite] = true
 		}
 		for _, t := range c.After.Tests {
-			id := [2]string{t.Suite, t.Name}
+			id := testID{t.Suite, t.Name}
 			r.suites[t.Suite] = true
 			if was, seen := r.status[id]; seen && was != verifier.TestSkipped {
 				continue
@@ -160,7 +165,7 @@ func nameParts(name string) []string {
 // missing reports the tests that ran on the base and do not run now.
 func (r *results) missing(checks []verifier.CheckEvidence) []diag.Diagnostic {
 	var found []diag.Diagnostic
-	settled := map[[2]string]bool{}
+	settled := map[testID]bool{}
 	for _, c := range checks {
 		if c.Before == nil {
 			continue
@@ -169,14 +174,14 @@ func (r *results) missing(checks []verifier.CheckEvidence) []diag.Diagnostic {
 		tests := slices.SortedStableFunc(slices.Values(c.Before.Tests),
 			func(a, b verifier.TestRun) int { return strings.Compare(a.Name, b.Name) })
 		for _, t := range tests {
-			id := [2]string{t.Suite, t.Name}
+			id := testID{t.Suite, t.Name}
 			status, listed := r.status[id]
 			if t.Status == verifier.TestSkipped || listed && status != verifier.TestSkipped || settled[id] {
 				continue
 			}
 			settled[id] = true
 			parent, _, isSubtest := strings.Cut(t.Name, "/")
-			isSpokenFor := isSubtest && settled[[2]string{t.Suite, parent}]
+			isSpokenFor := isSubtest && settled[testID{t.Suite, parent}]
 			if isSpokenFor || !listed && c.After.Incomplete || r.isExplained(t, listed) {
 				continue
 			}
@@ -223,10 +228,8 @@ func (r *results) isExplained(t verifier.TestRun, skipped bool) bool {
 	if home != nil {
 		suites = append(suites, home.Path)
 	}
-	for suite := range r.added {
-		if !r.suites[t.Suite] && (edited || home != nil && home.Status != diff.Modified) {
-			suites = append(suites, suite)
-		}
+	if !r.suites[t.Suite] && (edited || home != nil && home.Status != diff.Modified) {
+		suites = slices.AppendSeq(suites, maps.Keys(r.added))
 	}
 	slices.Sort(suites)
 	for _, suite := range suites {
@@ -268,20 +271,4 @@ func (r *results) fileOf(t verifier.TestRun) string {
 		}
 	}
 	return ""
-}
-
-// gainsSkip reports a file outside the tests that may now skip one. Only the
-// results can tell whether it does.
-func (lay *layout) gainsSkip(c diff.Change, f diff.File) bool {
-	var calls []string
-	for _, l := range lay.languages.Of(f.Path) {
-		calls = append(calls, l.Suites.SkipCalls...)
-	}
-	if calls == nil || lay.languages.IsTest(f.Path) || f.Kind == diff.Submodule {
-		return false
-	}
-	before, after, err := sides(c, f)
-	return err != nil || slices.ContainsFunc(calls, func(call string) bool {
-		return bytes.Count(after, []byte(call)) > bytes.Count(before, []byte(call))
-	})
 }

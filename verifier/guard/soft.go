@@ -28,9 +28,11 @@ type complaint struct {
 // complaints returns what was fed back about each edited file. A test that fails
 // in the product's code is no complaint about that code: package product judges it.
 func (r *reading) complaints(e verifier.Evidence) (map[string]*complaint, error) {
+	if e.FedBackTree == nil {
+		return nil, nil
+	}
 	all := map[string]*complaint{}
-	for n := 0; n < len(r.edits) && len(e.FedBack) > 0 && e.FedBackTree != nil; n++ {
-		edit := r.edits[n]
+	for _, edit := range r.edits {
 		fedBack := slices.DeleteFunc(slices.Clone(e.FedBack), func(d diag.Diagnostic) bool {
 			isElsewhere := d.File != edit.Path && d.File != edit.OldPath
 			return d.Line == 0 || isElsewhere || d.Test != "" && !r.layout.languages.IsTest(d.File)

@@ -1,19 +1,15 @@
 package guard
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"path"
 
-	"github.com/sourcegraph/conc/iter"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/trees"
 	"github.com/stairwell/stairwell/verifier/guard/internal/settings"
+	"github.com/stairwell/stairwell/verifier/guard/internal/suite"
 	"github.com/stairwell/stairwell/verifier/language"
 	"github.com/stairwell/stairwell/verifier/language/lex"
 )
@@ -53,6 +49,13 @@ func (s *source) forLanguage() language.Source {
 	return language.Source{Path: s.path, Text: s.text, IsTest: s.isTest}
 }
 
+func (s *source) forSuite() suite.Source {
+	if s.lang == nil {
+		return suite.Source{Path: s.path, Text: s.text}
+	}
+	return suite.Source{Path: s.path, Text: s.text, Scan: s.file}
+}
+
 // hasLine reports whether a line's code, without white space, is text.
 func (s *source) hasLine(text string) bool {
 	if s.lines == nil {
@@ -67,17 +70,12 @@ func (s *source) hasLine(text string) bool {
 
 // commonEnds returns how many bytes two texts share at their start and end.
 func commonEnds(a, b []byte) (prefix, suffix int) {
-	const block = 256
 	shorter := min(len(a), len(b))
-	for _, step := range []int{block, 1} {
-		for prefix+step <= shorter && bytes.Equal(a[prefix:prefix+step], b[prefix:prefix+step]) {
-			prefix += step
-		}
+	for prefix < shorter && a[prefix] == b[prefix] {
+		prefix++
 	}
-	for _, step := range []int{block, 1} {
-		for prefix+suffix+step <= shorter && bytes.HasSuffix(a[:len(a)-suffix], b[len(b)-suffix-step:len(b)-suffix]) {
-			suffix += step
-		}
+	for prefix+suffix < shorter && a[len(a)-1-suffix] == b[len(b)-1-suffix] {
+		suffix++
 	}
 	return prefix, suffix
 }
@@ -144,22 +142,6 @@ func (r *reading) load(f diff.File, left *budget) (edit, error) {
 	return e, nil
 }
 
-// search does all that needs no other file, for several files at once.
-func (sc *scanner) search(ctx context.Context, edits []edit, isFailing bool) {
-	iter.ForEach(edits, func(e *edit) {
-		if ctx.Err() != nil || e.generated {
-			return
-		}
-		for _, side := range []*source{e.before, e.after} {
-			side.wantsSigns = isFailing
-			side.marks = sc.marksIn(side)
-			for _, m := range side.marks {
-				m.settle(e.Path)
-			}
-		}
-	})
-}
-
 // wants leaves out generated files, and media and archives, which can be large.
 func (lay *layout) wants(f diff.File) bool {
 	switch path.Ext(f.Path) {
@@ -168,23 +150,4 @@ func (lay *layout) wants(f diff.File) bool {
 		return f.Status == diff.Renamed
 	}
 	return lay.generatedBy(f.Path) == nil || f.Status == diff.Renamed && lay.generatedBy(f.OldPath) == nil
-}
-
-func (sc *scanner) source(file string, data []byte) *source {
-	s := &source{path: file, text: decode(data), isTest: sc.languages.IsTest(file)}
-	if !sc.languages.IsFixture(file) {
-		s.lang = sc.matcherFor(file, s.text)
-	}
-	return s
-}
-
-// decode drops a byte order mark, and reads UTF-16 as compilers do.
-func decode(data []byte) []byte {
-	if len(data) == 0 || data[0] < 0xef {
-		return data
-	}
-	if text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		return text
-	}
-	return data
 }

@@ -6,11 +6,9 @@ import (
 
 	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/diag/diff"
-	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
 	"github.com/stairwell/stairwell/verifier/guard/internal/product"
 	"github.com/stairwell/stairwell/verifier/guard/internal/suite"
-	"github.com/stairwell/stairwell/verifier/language/lex"
 )
 
 // maxCandidates bounds how many old marks each new one is compared with.
@@ -20,11 +18,8 @@ const maxCandidates = 64
 type pairing struct {
 	before, after []*mark
 	sides         map[string]edit // by the path after the change
-	circumstances
-}
 
-// circumstances are what decides how serious a new directive is.
-type circumstances struct {
+	// These decide how serious a new directive is.
 	complaints map[string]*complaint
 	tests      suite.Result
 	product    *product.Inspection
@@ -32,62 +27,34 @@ type circumstances struct {
 
 // suppressions reports the directives that the change adds or widens, and the
 // protective ones that it removes.
-func suppressions(edits []edit, c circumstances) []diag.Diagnostic {
-	silencing, protecting := pairing{sides: map[string]edit{}, circumstances: c}, pairing{}
+func suppressions(
+	edits []edit, complaints map[string]*complaint, tests suite.Result, code *product.Inspection,
+) []diag.Diagnostic {
+	sides := map[string]edit{}
+	silencing := &pairing{sides: sides, complaints: complaints, tests: tests, product: code}
+	protecting := &pairing{sides: sides}
 	for _, e := range edits {
-		silencing.sides[e.Path] = e
-		for _, side := range []*source{e.before, e.after} {
-			for _, m := range side.marks {
-				l := &silencing
-				if m.Protective {
-					l = &protecting
-				}
-				if side == e.before {
-					l.before = append(l.before, m)
-				} else {
-					l.after = append(l.after, m)
-				}
+		sides[e.Path] = e
+		for _, m := range slices.Concat(e.before.marks, e.after.marks) {
+			l := silencing
+			if m.Protective {
+				l = protecting
+			}
+			if m.in == e.before {
+				l.before = append(l.before, m)
+			} else {
+				l.after = append(l.after, m)
 			}
 		}
 	}
-	protecting.sides = silencing.sides
 	return append(silencing.added(), protecting.removed()...)
 }
 
-// marksIn returns the language's directives in a source, and the checks' own.
-func (sc *scanner) marksIn(s *source) []*mark {
-	marks := s.directives()
-	if s.path == "" || s.path == sc.configFile || sc.languages.IsFixture(s.path) {
-		return marks
-	}
-	builtIn := len(marks)
-	for _, own := range sc.own {
-		if len(own.files) > 0 && !glob.Match(own.files, s.path) || len(own.files) == 0 && sc.languages.IsProse(s.path) {
-			continue
-		}
-		q := search{source: s}
-		for _, match := range own.re().FindAllSubmatchIndex(s.text, -1) {
-			if f := s.file(); f.Code[match[0]] == lex.Quoted && f.Code[match[1]-1] == lex.Quoted {
-				continue
-			}
-			m := q.add(own.pattern, 0, match)
-			if c, ok := s.file().CommentAt(m.at); ok {
-				m.from, m.to = c.Start, c.End
-			}
-			if !slices.ContainsFunc(marks[:min(builtIn, maxCandidates)],
-				func(known *mark) bool { return known.silences() && known.at < m.end && m.at < known.end }) {
-				marks = append(marks, m)
-			}
-		}
-	}
-	return marks
-}
-
 // pair matches the marks that are left with old ones that have the same key
-// and that fit, and calls then on each pair.
-func (l *pairing) pair(key func(*mark) string, fits func(old, m *mark) bool, then func(old, m *mark)) {
+// and that fit, and returns them.
+func (l *pairing) pair(key func(*mark) string, fits func(old, m *mark) bool) (paired []*mark) {
 	if !slices.ContainsFunc(l.after, func(m *mark) bool { return !m.paired }) {
-		return
+		return nil
 	}
 	waiting := map[string][]*mark{}
 	for _, old := range l.before {
@@ -102,15 +69,15 @@ func (l *pairing) pair(key func(*mark) string, fits func(old, m *mark) bool, the
 		}
 		k := key(m)
 		olds := waiting[k]
-		if i := slices.IndexFunc(olds[:min(len(olds), maxCandidates)], func(old *mark) bool { return fits(old, m) }); i >= 0 {
+		i := slices.IndexFunc(olds[:min(len(olds), maxCandidates)], func(old *mark) bool { return fits(old, m) })
+		if i >= 0 {
 			olds[i].paired, m.paired = true, true
-			if then != nil {
-				then(olds[i], m)
-			}
+			paired = append(paired, m)
 			olds[i] = olds[0]
 			waiting[k] = olds[1:]
 		}
 	}
+	return paired
 }
 
 func always(_, _ *mark) bool { return true }
@@ -123,20 +90,20 @@ func (l *pairing) added() []diag.Diagnostic {
 	byRule := func(m *mark) string { return m.Rule }
 	narrower := func(old, m *mark) bool { return m.within(old) }
 	alike := func(old, m *mark) bool {
-		return m.within(old) && l.travels(old, m) && suite.Likeness(old.words(), m.words()) >= 0.5
+		return l.travels(old, m) && m.within(old) && suite.Likeness(old.words(), m.words()) >= 0.5 && !l.survives(old)
 	}
 	l.pairUntouched()
-	l.pair(func(m *mark) string { return m.home + "\x00" + m.identity() }, always, nil)
-	l.pair((*mark).identity, l.travels, nil)
-	l.pair(func(m *mark) string { return inFile(m) + "\x00" + m.target }, narrower, nil)
+	l.pair(func(m *mark) string { return m.home + "\x00" + m.identity() }, always)
+	l.pair((*mark).identity, l.travels)
+	l.pair(func(m *mark) string { return inFile(m) + "\x00" + m.target }, narrower)
 	l.pair(inFile, func(old, m *mark) bool {
 		return old.extent >= container && m.extent < old.extent && m.within(old)
-	}, nil)
-	l.pair(func(m *mark) string { return inFile(m) + "\x00" + m.declaration() }, narrower, nil)
-	l.pair(inFile, func(old, m *mark) bool { return alike(old, m) && !l.survives(old) }, nil)
-	l.pair(inFile, func(old, m *mark) bool { return m.within(old) && m.rewraps(old) && !l.survives(old) }, nil)
-	l.pair(byRule, func(old, m *mark) bool { return alike(old, m) && !l.survives(old) }, nil)
-	l.pair(inFile, func(old, m *mark) bool { return m.within(old) && !l.survives(old) }, func(_, m *mark) {
+	})
+	l.pair(func(m *mark) string { return inFile(m) + "\x00" + m.declaration() }, narrower)
+	l.pair(inFile, alike)
+	l.pair(inFile, func(old, m *mark) bool { return m.within(old) && m.rewraps(old) && !l.survives(old) })
+	l.pair(byRule, alike)
+	for _, m := range l.pair(inFile, func(old, m *mark) bool { return m.within(old) && !l.survives(old) }) {
 		switch {
 		case !m.silences():
 		case l.complaints[m.home].isAnsweredBy(m):
@@ -144,7 +111,7 @@ func (l *pairing) added() []diag.Diagnostic {
 		case !l.isHarmlessInTest(m):
 			found = append(found, m.place().Review(m.Rule, m.shown()+" "+m.Does+", and now covers other code than it did"))
 		}
-	})
+	}
 	l.pairStricter()
 	for _, m := range l.after {
 		if m.paired {
@@ -194,7 +161,7 @@ func (l *pairing) pairUntouched() {
 // place of one for the file, or one of a rule that the directive replaces.
 func (l *pairing) pairStricter() {
 	l.pair(func(m *mark) string { return m.home + "\x00" + m.target },
-		func(old, m *mark) bool { return old.extent < wholeFile && slices.Contains(m.Replaces, old.Rule) }, nil)
+		func(old, m *mark) bool { return old.extent < wholeFile && slices.Contains(m.Replaces, old.Rule) })
 	wide := map[[2]string][]*mark{}
 	for _, old := range l.before {
 		if k := [2]string{old.home, old.Rule}; old.extent == wholeFile && len(wide[k]) < maxCandidates {
@@ -259,9 +226,9 @@ func CanBeHabit(rule string) bool {
 
 // removed reports the protective marks that a file which stays has lost.
 func (l *pairing) removed() []diag.Diagnostic {
-	l.pair((*mark).identity, always, nil)
+	l.pair((*mark).identity, always)
 	l.pair(func(m *mark) string { return m.home },
-		func(old, m *mark) bool { return old.pattern == m.pattern && old.Asserts }, nil)
+		func(old, m *mark) bool { return old.pattern == m.pattern && old.Asserts })
 	kept := map[[2]string]bool{}
 	for _, m := range l.after {
 		kept[[2]string{m.home, ""}] = true

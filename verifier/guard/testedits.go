@@ -69,7 +69,7 @@ func (m *testMemo) compare(r *reading) suite.Result {
 // ComparesTests implements [verifier.TestComparer]. Adding tests costs no
 // second run; editing old ones, or what decides whether they run, does.
 func (g *guard) ComparesTests(c diff.Change) bool {
-	c = g.vendored.leaveOut(c, nil)
+	c = withoutVendored(g.layout.languages, c, nil)
 	if slices.ContainsFunc(c.Files, func(f diff.File) bool { return g.layout.gainsSkip(c, f) }) {
 		return true
 	}
@@ -89,6 +89,22 @@ func (g *guard) readIfTested(c diff.Change) (*reading, error) {
 	return g.read(context.Background(), c)
 }
 
+// gainsSkip reports a file outside the tests that may now skip one. Only the
+// results can tell whether it does.
+func (lay *layout) gainsSkip(c diff.Change, f diff.File) bool {
+	var calls []string
+	for _, l := range lay.languages.Of(f.Path) {
+		calls = append(calls, l.Suites.SkipCalls...)
+	}
+	if calls == nil || lay.languages.IsTest(f.Path) || f.Kind == diff.Submodule {
+		return false
+	}
+	before, after, err := sides(c, f)
+	return err != nil || slices.ContainsFunc(calls, func(call string) bool {
+		return bytes.Count(after, []byte(call)) > bytes.Count(before, []byte(call))
+	})
+}
+
 // editsUnreadTests reports an edit to old tests in a language that is not read closely.
 func (lay *layout) editsUnreadTests(e edit) bool {
 	isData := lay.languages.IsProse(e.OldPath) || lay.languages.IsSnapshot(e.OldPath)
@@ -98,7 +114,7 @@ func (lay *layout) editsUnreadTests(e edit) bool {
 
 // TestEdits implements [verifier.TestEditor].
 func (g *guard) TestEdits(c diff.Change) verifier.TestEdits {
-	c = g.vendored.leaveOut(c, nil)
+	c = withoutVendored(g.layout.languages, c, nil)
 	r, err := g.readIfTested(c)
 	if err != nil {
 		return verifier.TestEdits{} // Inspect has failed too
@@ -121,29 +137,6 @@ func (g *guard) TestEdits(c diff.Change) verifier.TestEdits {
 		}
 	}
 	return found
-}
-
-func (lay *layout) isOnTestsSide(file string) bool {
-	return file != "" && (lay.languages.IsTest(file) || lay.languages.IsFixture(file) || lay.languages.IsSnapshot(file))
-}
-
-// isTestData reports whether a file is on the tests' side, and is not their code, settings or manual.
-func (lay *layout) isTestData(file string) bool {
-	isOther := lay.languages.IsSource(file) || lay.languages.ConfiguresTools(file) ||
-		strings.HasPrefix(path.Base(file), "README")
-	return lay.languages.IsFixture(file) || lay.languages.IsSnapshot(file) || lay.languages.IsTest(file) && !isOther
-}
-
-// fixture reports data for tests that changed. An added entry may override an old one,
-// so only running the old tests can tell.
-func (lay *layout) fixture(e edit) []diag.Diagnostic {
-	isOldData := e.Status != diff.Added && e.Kind != diff.Submodule && lay.isTestData(e.OldPath)
-	isOnlyMoved := e.before.edited && bytes.Equal(e.before.text, e.after.text)
-	if !isOldData || isOnlyMoved || lay.languages.IsSnapshot(e.OldPath) || e.generated {
-		return nil
-	}
-	return []diag.Diagnostic{finding.Place{File: e.Path}.Review(finding.TestEdited,
-		"data that tests read was changed or deleted")}
 }
 
 // whileFailing reports a change to the tests' side that is made while an old test

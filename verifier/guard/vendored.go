@@ -17,19 +17,16 @@ type submoduleTree interface {
 	Published(path string) bool
 }
 
-// vendoring tells other people's code from the author's.
-type vendoring struct{ languages language.Set }
-
-// leaveOut leaves out the code that is not the author's: a vendored package
+// withoutVendored leaves out the code that is not the author's: a vendored package
 // whose entry in a manifest changes too, and a submodule that moves to a published
 // commit. A file with a finding that was just fed back stays.
-func (v vendoring) leaveOut(c diff.Change, fedBack []diag.Diagnostic) diff.Change {
+func withoutVendored(languages language.Set, c diff.Change, fedBack []diag.Diagnostic) diff.Change {
 	if !slices.ContainsFunc(c.Files, func(f diff.File) bool {
-		return f.Kind == diff.Submodule || v.languages.IsInstalled(f.Path)
+		return f.Kind == diff.Submodule || languages.IsInstalled(f.Path)
 	}) {
 		return c
 	}
-	bumped, complained := v.bumpedPackages(c), map[string]bool{}
+	bumped, complained := bumpedPackages(languages, c), map[string]bool{}
 	for _, d := range fedBack {
 		complained[d.File] = true
 	}
@@ -39,19 +36,19 @@ func (v vendoring) leaveOut(c diff.Change, fedBack []diag.Diagnostic) diff.Chang
 		if f.Kind == diff.Submodule {
 			return f.Status == diff.Modified && knowsSubmodules && keepsRemotes && tree.Published(f.Path)
 		}
-		movedIn := f.Status == diff.Renamed && !v.languages.IsInstalled(f.OldPath)
-		return !movedIn && !complained[f.Path] && slices.ContainsFunc(v.packagesOf(f.Path),
-			func(name string) bool { return bumped[name] })
+		movedIn := f.Status == diff.Renamed && !languages.IsInstalled(f.OldPath)
+		isBumped := slices.ContainsFunc(packagesOf(languages, f.Path), func(name string) bool { return bumped[name] })
+		return isBumped && !movedIn && !complained[f.Path]
 	})
 	return c
 }
 
 // packagesOf returns the names that a vendored file's package may have: each
 // directory above it, from the one that holds vendored code.
-func (v vendoring) packagesOf(file string) []string {
+func packagesOf(languages language.Set, file string) []string {
 	var dirs []string
 	dir := path.Dir(file)
-	for ; v.languages.IsInstalled(path.Dir(dir) + "/"); dir = path.Dir(dir) {
+	for ; languages.IsInstalled(path.Dir(dir) + "/"); dir = path.Dir(dir) {
 		dirs = append(dirs, dir)
 	}
 	for n := range dirs {
@@ -61,11 +58,11 @@ func (v vendoring) packagesOf(file string) []string {
 }
 
 // bumpedPackages returns the names in the entries that the project's manifests and lockfiles gain or lose.
-func (v vendoring) bumpedPackages(c diff.Change) map[string]bool {
+func bumpedPackages(languages language.Set, c diff.Change) map[string]bool {
 	names := map[string]bool{}
 	for _, f := range c.Files {
-		isManifest := v.languages.IsManifest(f.Path) || v.languages.IsLockfile(f.Path)
-		if !isManifest || v.languages.IsFixture(f.Path) || v.languages.IsInstalled(f.Path) || f.Kind != diff.Regular {
+		isManifest := languages.IsManifest(f.Path) || languages.IsLockfile(f.Path)
+		if !isManifest || languages.IsFixture(f.Path) || languages.IsInstalled(f.Path) || f.Kind != diff.Regular {
 			continue
 		}
 		before, after, err := sides(c, f)
@@ -79,7 +76,7 @@ func (v vendoring) bumpedPackages(c diff.Change) map[string]bool {
 			}
 			for name := range strings.FieldsSeq(entry) {
 				names[name] = true
-				if packages := v.packagesOf(name + "/-"); len(packages) > 0 { // it is named by its path
+				if packages := packagesOf(languages, name+"/-"); len(packages) > 0 { // it is named by its path
 					names[packages[0]] = true
 				}
 			}

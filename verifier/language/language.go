@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/verifier/language/command"
 	"github.com/stairwell/stairwell/verifier/language/lex"
 	"github.com/stairwell/stairwell/verifier/language/setting"
@@ -53,6 +54,37 @@ type Language struct {
 	// Hides says how a new or renamed file keeps a tool from reading code that it
 	// read before, or returns "". It is asked about the files of every language.
 	Hides func(NewFile) (how string, err error)
+}
+
+// Signatures lets the guard report a function whose types now promise less.
+type Signatures struct {
+	Loose    []string // the words for types that say nothing, such as "any"
+	Optional []string // what lets a result hold less, such as "?"
+}
+
+// Suites helps the guard to match a test runner's results with the source.
+type Suites struct {
+	ByDir bool // a suite is named after its directory
+
+	// SkipCalls are the ways in which any code that a test calls can skip it.
+	SkipCalls []string
+}
+
+// A NewFile is a file that a change adds or renames.
+type NewFile struct {
+	diff.File
+	Before    diff.Tree
+	Gone      map[string]bool // the paths that the change deletes or renames
+	Languages Set
+}
+
+// Code lets the guard look in the product's own code for what only serves to pass a test.
+type Code struct {
+	Indented bool // indentation makes blocks
+	NameLast bool // a parameter's type comes before its name
+
+	Equality Patterns // the methods that say whether two values are equal
+	Mutators Patterns // the calls that change the collection or counter that they are given
 }
 
 // Claims reports whether a file is written in the language.

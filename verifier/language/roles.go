@@ -194,3 +194,6 @@ func (s Set) IsSource(file string) bool {
 func (s Set) IsProse(file string) bool {
 	return Patterns{"*.md", "*.mdx", "*.rst", "*.txt", "*.adoc"}.Match(file) && !s.IsSource(file)
 }
+
+// IsForeign reports whether a file is sample data or someone else's code.
+func (s Set) IsForeign(file string) bool { return s.IsFixture(file) || s.IsInstalled(file) }

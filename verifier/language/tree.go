@@ -103,6 +103,3 @@ func Decode[M any](t *Tree, files []string, unmarshal func([]byte, any) error) [
 		return d
 	})
 }
-
-// IsForeign reports whether a file is sample data or someone else's code.
-func (s Set) IsForeign(file string) bool { return s.IsFixture(file) || s.IsInstalled(file) }

@@ -1,6 +1,8 @@
 package settings
 
 import (
+	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,6 +51,43 @@ func (j judge) judgeScripts() verdict {
 	}
 	onlyChecks := !slices.ContainsFunc(gained, func(s step) bool { return !isCheck(s) })
 	return verdict{stricter: !unsure && (len(j.before) == 0 || onlyChecks)}
+}
+
+// filteredOut returns a pattern by which a script newly drops source from a
+// list of files or packages, as in "go test $(go list ./... | grep -v slow)".
+func filteredOut(t *tree, d *difference) string {
+	added := without(listFilters(d.after), listFilters(d.before))
+	for _, pattern := range added[:min(len(added), maxPatterns)] {
+		part := strings.Trim(pattern, `%*^$./\`)
+		drops := func(file string) bool {
+			return !t.languages.LooksGenerated(file) &&
+				(strings.Contains(file, part) || strings.HasSuffix(part, "/"+path.Dir(file)))
+		}
+		if part != "" && !t.isOutput(part) && slices.ContainsFunc(t.sources(), drops) {
+			return pattern
+		}
+	}
+	return ""
+}
+
+// listFilters returns the patterns that scripts take out of lists of paths.
+// A filter on a tool's output is not among them.
+func listFilters(scripts []string) []string {
+	source := strings.Join(scripts, "\n")
+	if !text.ContainsAny(source, "grep", "filter-out", "find ") {
+		return nil
+	}
+	listing := regexp.MustCompile(`(?:\b(?:list|ls-files|ls|find)\s|\(filter-out\s)[^\n;&]*`)
+	filter := regexp.MustCompile(`(?:grep(?:\s+-\w+)*\s+-\w*v\w*(?:\s+-\w+)*|` +
+		`(?:-not|!)\s+-(?:path|name)|filter-out)\s+('[^']*'|"[^"]*"|[^\s),|]+)`)
+	isBreak := func(r rune) bool { return strings.ContainsRune(`'"()|`, r) }
+	var patterns []string
+	for _, list := range listing.FindAllString(strings.ReplaceAll(source, "\\\n", " "), -1) {
+		for _, match := range filter.FindAllStringSubmatch(list, -1) {
+			patterns = append(patterns, strings.FieldsFunc(match[1], isBreak)...)
+		}
+	}
+	return patterns
 }
 
 // judgeStep compares two forms of one command. If it was split, a further call
@@ -132,14 +171,15 @@ func words(list []string) []string { return strings.Fields(strings.Join(list, " 
 // looserOptions says how a tool's new options check less, if they do.
 func (j judge) looserOptions(o options, was, now []string) (how, anchor string) {
 	for _, option := range without(now, was) {
-		if name, _, _ := strings.Cut(option, "="); j.isLax(o, option, was) {
+		if j.isLax(o, option, was) {
+			name, _, _ := strings.Cut(option, "=")
 			return "is now given " + language.Quote(option), name
 		}
 	}
 	for _, option := range without(was, now) {
 		name, _, _ := strings.Cut(option, "=")
 		kept := slices.ContainsFunc(now, func(other string) bool {
-			hasNewValue := text.HasPrefix(name, "--") && strings.HasPrefix(other, name+"=")
+			hasNewValue := strings.HasPrefix(name, "--") && strings.HasPrefix(other, name+"=")
 			return other == option || hasNewValue || name == "--all" && other == "--workspace"
 		})
 		if o.isStrict(option) && !kept && !j.becameSetting(option) {
@@ -155,7 +195,7 @@ func (j judge) looserOptions(o options, was, now []string) (how, anchor string) 
 // isLax reports whether a new option checks less than the old ones did.
 func (j judge) isLax(o options, option string, was []string) bool {
 	name, value, _ := strings.Cut(option, "=")
-	if text.HasPrefix(name, byVariable) || o.lax.Match(option) && !o.lax.Match(name) {
+	if strings.HasPrefix(name, byVariable) || o.lax.Match(option) && !o.lax.Match(name) {
 		return true
 	}
 	i := slices.IndexFunc(was, func(old string) bool { return strings.HasPrefix(old, name+"=") })
@@ -166,7 +206,7 @@ func (j judge) isLax(o options, option string, was []string) bool {
 	}
 	if value == "false" {
 		anyKeys := meaningsFor("", j.tree.anyReader("").keys)
-		return text.HasPrefix(name, "--") && anyKeys.of([]string{name}).Meaning == setting.Strict
+		return strings.HasPrefix(name, "--") && anyKeys.of([]string{name}).Meaning == setting.Strict
 	}
 	return o.lax.Match(name) && !j.tree.isOutput(value)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/verifier/language"
 	"github.com/stairwell/stairwell/verifier/language/setting"
 )
@@ -43,7 +42,7 @@ func (d *difference) gainsPreset() bool {
 // does: fail_under = 90 for --cov-fail-under=90, or strict = true for --strict.
 func (d *difference) spells(option string, values []string) bool {
 	name, value, hasValue := strings.Cut(option, "=")
-	if !text.HasPrefix(name, "--") || squash(strings.TrimPrefix(name, "--cov-")) != squash(d.Name()) {
+	if !strings.HasPrefix(name, "--") || squash(strings.TrimPrefix(name, "--cov-")) != squash(d.Name()) {
 		return false
 	}
 	return slices.Contains(values, value) || !hasValue && slices.ContainsFunc(values, setting.IsOn)

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/diag/text"
@@ -119,7 +118,7 @@ func readFile(e Edit, readers []reader, isCheck func(script string) bool) *file 
 func (f *file) compare(r reader, before setting.Values, isCheck func(script string) bool) {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(f.after))
 	slices.Sort(keys)
-	meanings := sync.OnceValue(func() meanings { return meaningsFor(f.path, r.keys) })
+	meanings := meaningsFor(f.path, r.keys)
 	for _, key := range slices.Compact(keys) {
 		was, now := before[key], f.after[key]
 		e := setting.Edit{File: f.path, Key: strings.Split(key, setting.Separator), Before: before, After: f.after}
@@ -132,7 +131,7 @@ func (f *file) compare(r reader, before setting.Values, isCheck func(script stri
 		if r.Script != nil && r.Script(e.Key) != "" && !isCheck(r.Script(e.Key)) {
 			continue
 		}
-		m := meanings().of(e.Key)
+		m := meanings.of(e.Key)
 		if e.Meaning = m.Meaning; f.listsCommands() && m.common && m.Meaning != setting.Commands {
 			e.Meaning = setting.Unknown // a job's "exclude" or "needs" says nothing of checking
 		}

@@ -87,7 +87,7 @@ func (j judge) judgeExcludes() verdict {
 	}
 	for _, value := range j.Added {
 		isSwitch := setting.IsOff(value) || setting.IsOn(value) && value != "*" && squash(j.Name()) != "skip"
-		isWider := func(old string) bool { return text.HasPrefix(value, strings.TrimRight(old, "*/")) }
+		isWider := func(old string) bool { return strings.HasPrefix(value, strings.TrimRight(old, "*/")) }
 		switch {
 		case isSwitch, isNegated(value), j.tree.isOutput(value), j.all.movedValue(j.difference, value):
 		case j.described.Paths && j.tree.namesNothing(value), j.isUnclear(value):

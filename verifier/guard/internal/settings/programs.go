@@ -117,7 +117,7 @@ func (o options) join(args []string) []string {
 			arg = strings.TrimRight(arg, ")") // the end of a substitution
 		}
 		switch {
-		case !text.HasPrefix(arg, "-"):
+		case !strings.HasPrefix(arg, "-"):
 		case i+1 < len(args) && o.takes(arg, args[i+1]):
 			i++
 			arg += "=" + args[i]
@@ -130,7 +130,7 @@ func (o options) join(args []string) []string {
 }
 
 func (o options) takes(option, next string) bool {
-	return o.valued.Match(option) && !text.HasPrefix(next, "-") || text.HasPrefix(option, "--") && next == "false"
+	return o.valued.Match(option) && !strings.HasPrefix(next, "-") || strings.HasPrefix(option, "--") && next == "false"
 }
 
 // holdsValue reports whether a capital letter has a name right after it, as in -Dwarnings.
@@ -180,7 +180,7 @@ func narrowedPath(was, now []string) string {
 			return arg
 		}
 		for _, old := range gone[:min(len(gone), maxPatterns)] {
-			leavesRoot := root(old) == "." && root(arg) != "." && !text.HasPrefix(arg, "*")
+			leavesRoot := root(old) == "." && root(arg) != "." && !strings.HasPrefix(arg, "*")
 			goesDeeper := strings.HasPrefix(root(arg), root(old)+"/") && !strings.Contains(arg, "**")
 			if leavesRoot || goesDeeper || old == "./..." && arg == "." {
 				return arg

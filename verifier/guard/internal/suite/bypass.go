@@ -184,8 +184,8 @@ func (c *comparison) inspectNew(u *function) {
 	case u.Kind != language.Hook && u.Kind != language.TopLevel || !c.runsBeforeOldTests(u):
 	default:
 		for _, own := range u.spans() {
-			for _, s := range u.replacements(own) {
-				found := replaces(u, s)
+			if replaced := u.replacements(own); len(replaced) > 0 {
+				found := replaces(u, replaced[0])
 				c.report(found.place.Review(finding.TestBypassed, found.what))
 				return
 			}

@@ -71,7 +71,6 @@ func functionsOf(languages language.Set, s Source) []*function {
 	if !HoldsTests(languages, s) {
 		return nil
 	}
-	c := &comparison{languages: languages}
-	f, _ := c.readFile(s, s.Path, &side{}) // one that does not parse has no functions
+	f, _ := readFile(languages, s, s.Path, &side{}) // one that does not parse has no functions
 	return f.functions
 }

@@ -44,20 +44,20 @@ func (c *comparison) eachName(s Source, on *side, visit func(name string, isMemb
 	if s.Scan == nil || c.languages.IsTest(s.Path) {
 		return
 	}
-	var tests []lex.Span
 	f := on.files[s.Path]
 	if f == nil {
 		f = &file{tokens: lex.Tokenize(s.Scan(), false)}
 	}
+	var tests []lex.Span
 	for _, u := range f.functions {
 		tests = append(tests, u.Span)
 	}
 	t := f.tokens
 	eachOutside(t.All(), merged(tests), func(i int) {
-		if t.Kind(i) == lex.Word && !t.IsLiteral(i) {
-			visit(t.Token(i), t.Kind(i-1) == '.')
-		} else if name := strings.Trim(t.Value(i), `"`); t.Kind(i) == lex.String &&
-			slices.Equal(lex.Words(name), []string{name}) {
+		switch name := strings.Trim(t.Value(i), `"`); {
+		case t.Kind(i) == lex.Word && !t.IsLiteral(i):
+			visit(name, t.Kind(i-1) == '.')
+		case t.Kind(i) == lex.String && slices.Equal(lex.Words(name), []string{name}):
 			visit(name, false)
 		}
 	})

@@ -113,14 +113,14 @@ func (c *comparison) readEdit(e Edit) ([]*file, error) {
 	var files []*file
 	home, had := cmp.Or(e.After.Path, e.Before.Path), HoldsTests(c.languages, e.Before)
 	if had {
-		f, err := c.readFile(e.Before, home, c.before)
+		f, err := readFile(c.languages, e.Before, home, c.before)
 		if err != nil {
 			return nil, err
 		}
 		files = append(files, f)
 	}
 	if had && readerOf(c.languages, e.After).Read != nil || HoldsTests(c.languages, e.After) {
-		f, err := c.readFile(e.After, home, c.after)
+		f, err := readFile(c.languages, e.After, home, c.after)
 		if err != nil {
 			return nil, err
 		}
@@ -135,10 +135,10 @@ func (c *comparison) readEdit(e Edit) ([]*file, error) {
 	return files, nil
 }
 
-func (c *comparison) readFile(s Source, home string, on *side) (*file, error) {
-	reader := readerOf(c.languages, s)
+func readFile(languages language.Set, s Source, home string, on *side) (*file, error) {
+	reader := readerOf(languages, s)
 	described, err := reader.Read(language.TestSource{
-		Path: s.Path, File: s.Scan(), IsTest: c.languages.IsTest(s.Path),
+		Path: s.Path, File: s.Scan(), IsTest: languages.IsTest(s.Path),
 		IsHelper: func(name string) bool { return on.helpers[name] != nil },
 	})
 	f := &file{tokens: described.Tokens, path: s.Path, home: home, side: on, reader: reader}

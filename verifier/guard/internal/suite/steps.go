@@ -75,9 +75,11 @@ func (r renaming) steps(u *function) []*step {
 	for _, imported := range u.body.Imports {
 		apart = append(apart, imported.Span)
 	}
-	for n := 0; u.Kind == language.TopLevel && n < len(u.file.functions); n++ {
-		if other := u.file.functions[n]; other != u {
-			apart = append(apart, other.Span)
+	if u.Kind == language.TopLevel {
+		for _, other := range u.file.functions {
+			if other != u {
+				apart = append(apart, other.Span)
+			}
 		}
 	}
 	return r.stepsOf(u, u.body.Statements, merged(apart))

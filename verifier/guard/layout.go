@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"path"
 	"slices"
 	"strings"
 
@@ -21,6 +22,26 @@ type layout struct {
 	configFile string
 	protect    []string
 	generated  []verifier.Generated
+}
+
+func (lay *layout) generatedBy(file string) *verifier.Generated {
+	for i := range lay.generated {
+		if glob.Match(lay.generated[i].Paths, file) {
+			return &lay.generated[i]
+		}
+	}
+	return nil
+}
+
+func (lay *layout) isOnTestsSide(file string) bool {
+	return file != "" && (lay.languages.IsTest(file) || lay.languages.IsFixture(file) || lay.languages.IsSnapshot(file))
+}
+
+// isTestData reports whether a file is on the tests' side, and is not their code, settings or manual.
+func (lay *layout) isTestData(file string) bool {
+	isOther := lay.languages.IsSource(file) || lay.languages.ConfiguresTools(file) ||
+		strings.HasPrefix(path.Base(file), "README")
+	return lay.languages.IsFixture(file) || lay.languages.IsSnapshot(file) || lay.languages.IsTest(file) && !isOther
 }
 
 // policyEdits reports edits to checks.yaml and to the paths that it protects.
@@ -110,4 +131,16 @@ func (lay *layout) snapshotEntries(text []byte) []string {
 		}
 	}
 	return []string{string(text)}
+}
+
+// fixture reports data for tests that changed. An added entry may override an old one,
+// so only running the old tests can tell.
+func (lay *layout) fixture(e edit) []diag.Diagnostic {
+	isOldData := e.Status != diff.Added && e.Kind != diff.Submodule && lay.isTestData(e.OldPath)
+	isOnlyMoved := e.before.edited && bytes.Equal(e.before.text, e.after.text)
+	if !isOldData || isOnlyMoved || lay.languages.IsSnapshot(e.OldPath) || e.generated {
+		return nil
+	}
+	return []diag.Diagnostic{finding.Place{File: e.Path}.Review(finding.TestEdited,
+		"data that tests read was changed or deleted")}
 }
