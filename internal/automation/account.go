@@ -78,7 +78,7 @@ func (a Audit) Entries() (entries []Entry) {
 			}
 			for _, e := range found {
 				e.File, e.Job, e.Gates = file, s.job, e.Gates && !s.optional
-				if a.claims(&e) {
+				if a.relocate(&e) {
 					entries = append(entries, e)
 				}
 			}
@@ -87,8 +87,8 @@ func (a Audit) Entries() (entries []Entry) {
 	return entries
 }
 
-// claims reports whether an entry runs in the project or names it, and restates it from there.
-func (a Audit) claims(e *Entry) bool {
+// relocate reports whether an entry runs in the project or names it, and restates it from there.
+func (a Audit) relocate(e *Entry) bool {
 	project := path.Clean(a.Project)
 	if paths.Within(project, e.Dir) {
 		e.Dir = paths.Relative(project, e.Dir)
@@ -126,7 +126,8 @@ func (a Audit) holds(name string) bool {
 // actionEntry takes an action that is named for a check's program to run that program.
 func actionEntry(s jobStep, own []checkCall) Entry {
 	name := strings.ToLower(s.action)
-	e := Entry{Dir: path.Clean(s.actionDir), Run: s.action, Gates: checkActions.Match(name) && !strings.Contains(name, "setup")}
+	isCheck := checkActions.Match(name) && !strings.Contains(name, "setup")
+	e := Entry{Dir: path.Clean(s.actionDir), Run: s.action, Gates: isCheck}
 	for _, c := range own {
 		if path.Base(name) == path.Base(c.Args[0])+"-action" && !slices.Contains(e.By, c.id) {
 			e.By = append(e.By, c.id)
@@ -144,7 +145,7 @@ const shellState command.Names = "export source . eval unset alias cd pushd popd
 func (a Audit) scriptEntries(s jobStep, own []checkCall) (entries []Entry) {
 	s.dir = path.Clean(s.dir)
 	for name, value := range s.env {
-		s.leaveOut(strings.Contains(value, "$") || !syntax.ValidName(name), "it needs values that only CI has")
+		s.addObstacle(strings.Contains(value, "$") || !syntax.ValidName(name), "it needs values that only CI has")
 	}
 	for _, part := range shell.Split(s.script) {
 		commands, _ := shell.Commands(part.Source)
@@ -158,11 +159,11 @@ func (a Audit) scriptEntries(s jobStep, own []checkCall) (entries []Entry) {
 			continue
 		}
 		step := s
-		step.excuse(commands[0].Status == shell.Ignored, "CI passes without it")
+		step.markOptional(commands[0].Status == shell.Ignored, "CI passes without it")
 		if e, matters := a.judge(step, part, own); matters {
 			entries = append(entries, e)
 		}
-		s.leaveOut(slices.ContainsFunc(commands, func(c shell.Command) bool {
+		s.addObstacle(slices.ContainsFunc(commands, func(c shell.Command) bool {
 			return len(c.Args) == 0 || shellState.Match(c.Args[0])
 		}), "it relies on what an earlier command did to its shell")
 	}
@@ -221,13 +222,13 @@ func (a Audit) judge(s jobStep, part shell.Part, own []checkCall) (e Entry, matt
 		return strings.Contains(part.Source, "{"+name+"}")
 	})
 	s.obstacle = cmp.Or(harm, s.obstacle)
-	s.leaveOut(part.Expands || strings.Contains(s.dir, "$"), "it needs values that only CI has")
-	s.leaveOut(!part.Plain, "it is more than a plain command")
-	s.leaveOut(err != nil || hasPlaceholder, "a check would read it differently")
-	s.leaveOut(!a.holds(s.dir), "its directory is not in the repository")
+	s.addObstacle(part.Expands || strings.Contains(s.dir, "$"), "it needs values that only CI has")
+	s.addObstacle(!part.Plain, "it is more than a plain command")
+	s.addObstacle(err != nil || hasPlaceholder, "a check would read it differently")
+	s.addObstacle(!a.holds(s.dir), "its directory is not in the repository")
 	e.Unknown = s.obstacle == "" && unknown != ""
-	s.leaveOut(unknown != "", "what "+unknown+" does here is not known")
-	s.leaveOut(e.Tool == "", "it checks nothing")
+	s.addObstacle(unknown != "", "what "+unknown+" does here is not known")
+	s.addObstacle(e.Tool == "", "it checks nothing")
 	if e.Reason = s.obstacle; e.Tool == "checks" {
 		e.Reason, e.Gates = "it runs this file", false
 	}

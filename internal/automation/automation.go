@@ -37,7 +37,7 @@ var settings = setting.Catalog{
 		{Names: ".gitlab-ci.yml .circleci/config.yml", Format: readJobs(strictShell), Kind: setting.Jobs},
 		{
 			Names: ".pre-commit-config.yaml", Sections: "* !*.rev !ci.auto*",
-			Format: setting.Decoded(yaml.Unmarshal, func(data any) any { return setAside(data, nil) }),
+			Format: setting.Decoded(yaml.Unmarshal, func(data any) any { return separateManualHooks(data, nil) }),
 		},
 		{Names: ".husky/* */.husky/*", Format: readHusky, Kind: setting.Jobs},
 		{Names: ".githooks/* */.githooks/*", Format: setting.Script, Kind: setting.Hooks},

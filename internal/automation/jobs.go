@@ -12,8 +12,8 @@ import (
 	"github.com/stairwell/stairwell/verifier/language/yaml"
 )
 
-// A step is what a part of a CI file inherits from those around it.
-type step struct {
+// inherited is what a part of a CI file takes from those around it.
+type inherited struct {
 	shell   string // the command line of the shell that runs its scripts
 	mayFail bool
 }
@@ -22,7 +22,7 @@ type step struct {
 // shell has, and whether its failure counts.
 func readJobs(shell string) setting.Format {
 	return setting.Decoded(yaml.Unmarshal, func(data any) any {
-		return step{shell, onlyByHand(data)}.spellOut(data, "")
+		return inherited{shell, onlyByHand(data)}.spellOut(data, "")
 	})
 }
 
@@ -47,10 +47,10 @@ func entry(data any, key ...string) any {
 // checkActions are the names of actions that are taken for checks.
 const checkActions = checkNames + " *vet* *tsc* *clippy* *mypy*"
 
-func (s step) spellOut(data any, key string) any {
+func (s inherited) spellOut(data any, key string) any {
 	switch data := data.(type) {
 	case map[string]any:
-		s.mayFail = s.mayFail || isExcused(data)
+		s.mayFail = s.mayFail || isOptional(data)
 		switch shell := cmp.Or(asText(data["shell"]), asText(entry(data, "defaults", "run", "shell"))); {
 		case shell == "bash", strings.Contains(fmt.Sprint(data["set"]), "pipefail"):
 			s.shell = strictShell
@@ -138,9 +138,9 @@ func readHusky(script []byte) (setting.Values, error) {
 	return setting.Script(append([]byte("#!"+plainShell+"\n"), script...))
 }
 
-// setAside rewrites pre-commit's settings so that a hook which only runs by hand
+// separateManualHooks rewrites pre-commit's settings so that a hook which only runs by hand
 // is not among those that run.
-func setAside(data, stages any) any {
+func separateManualHooks(data, stages any) any {
 	switch data := data.(type) {
 	case map[string]any:
 		for _, key := range []string{"default_stages", "stages"} {
@@ -152,11 +152,11 @@ func setAside(data, stages any) any {
 			return map[string]any{"manual": id}
 		}
 		for key, item := range data {
-			data[key] = setAside(item, stages)
+			data[key] = separateManualHooks(item, stages)
 		}
 	case []any:
 		for i, item := range data {
-			data[i] = setAside(item, stages)
+			data[i] = separateManualHooks(item, stages)
 		}
 	}
 	return data

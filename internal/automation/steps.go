@@ -31,19 +31,19 @@ type jobStep struct {
 	optional       bool   // a change does not have to pass it
 }
 
-func (s *jobStep) leaveOut(applies bool, why string) {
+func (s *jobStep) addObstacle(applies bool, why string) {
 	if applies {
 		s.obstacle = cmp.Or(s.obstacle, why)
 	}
 }
 
-func (s *jobStep) excuse(applies bool, why string) {
-	s.leaveOut(applies, why)
+func (s *jobStep) markOptional(applies bool, why string) {
+	s.addObstacle(applies, why)
 	s.optional = s.optional || applies
 }
 
-// within returns s as a workflow, job or step amends it.
-func (s jobStep) within(part any) jobStep {
+// amendedBy returns s as a workflow, job or step amends it.
+func (s jobStep) amendedBy(part any) jobStep {
 	s.env = maps.Collect(maps.All(s.env))
 	for _, key := range []string{"env", "variables"} {
 		for name, value := range table(entry(part, key)) {
@@ -60,22 +60,22 @@ func (s jobStep) within(part any) jobStep {
 	}
 	s.dir = cmp.Or(own("working-directory"), s.dir)
 	given := fmt.Sprint(entry(part, "env"), entry(part, "with"), entry(part, "run"))
-	s.leaveOut(regexp.MustCompile(`(?is)\$\{\{.*\b(secrets|github\.token)\b`).MatchString(given) ||
+	s.addObstacle(regexp.MustCompile(`(?is)\$\{\{.*\b(secrets|github\.token)\b`).MatchString(given) ||
 		entry(part, "secrets") != nil || entry(part, "id_tokens") != nil, "it uses secrets")
-	s.excuse(entry(part, "environment") != nil, "its job deploys")
-	s.excuse(isExcused(table(part)), "CI passes without it")
-	s.leaveOut(entry(part, "services") != nil, "it needs the job's services")
+	s.markOptional(entry(part, "environment") != nil, "its job deploys")
+	s.markOptional(isOptional(table(part)), "CI passes without it")
+	s.addObstacle(entry(part, "services") != nil, "it needs the job's services")
 	condition := strings.ToLower(asText(entry(part, "if")))
 	isForOne := text.ContainsAny(condition, "windows", "macos") && !strings.Contains(condition, "!=")
-	s.leaveOut(isForOne || strings.Contains(fmt.Sprint(entry(part, "runs-on")), "windows"),
+	s.addObstacle(isForOne || strings.Contains(fmt.Sprint(entry(part, "runs-on")), "windows"),
 		"it is for one operating system")
 	shell, _, _ := strings.Cut(own("shell"), " ")
-	s.leaveOut(shell != "" && shell != "sh" && shell != "bash", "it is not for a POSIX shell")
+	s.addObstacle(shell != "" && shell != "sh" && shell != "bash", "it is not for a POSIX shell")
 	return s
 }
 
-// isExcused reports a job or step that may fail, or does not run by itself.
-func isExcused(part map[string]any) bool {
+// isOptional reports a job or step that may fail, or does not run by itself.
+func isOptional(part map[string]any) bool {
 	mayFail := part["continue-on-error"] == true || part["allow_failure"] == true
 	return mayFail || setting.IsOff(fmt.Sprint(part["if"])) || part["when"] == "manual" || part["when"] == "never"
 }
@@ -102,18 +102,18 @@ func stepsIn(file string, read func(string) []byte) ([]jobStep, error) {
 
 func gitHubSteps(workflow map[string]any) (steps []jobStep) {
 	var top jobStep
-	top.excuse(!runsOnChanges(workflow["on"]), "no change starts its workflow")
-	top = top.within(workflow)
+	top.markOptional(!runsOnChanges(workflow["on"]), "no change starts its workflow")
+	top = top.amendedBy(workflow)
 	jobs := table(workflow["jobs"])
 	for _, name := range slices.Sorted(maps.Keys(jobs)) {
-		job := top.within(jobs[name])
+		job := top.amendedBy(jobs[name])
 		job.job = name
 		list, _ := entry(jobs[name], "steps").([]any)
 		if called := entry(jobs[name], "uses"); called != nil {
 			list = append(list, map[string]any{"uses": called})
 		}
 		for _, item := range list {
-			s := job.within(item)
+			s := job.amendedBy(item)
 			s.script, s.hasOwnEnv = asText(entry(item, "run")), entry(item, "env") != nil
 			s.action, _, _ = strings.Cut(asText(entry(item, "uses")), "@")
 			s.actionDir = asText(entry(item, "with", "working-directory"))
@@ -141,7 +141,7 @@ func gitLabSteps(file map[string]any) (steps []jobStep) {
 	if file["include"] != nil {
 		steps = append(steps, jobStep{action: "include", obstacle: "the files that it names are not read"})
 	}
-	top := jobStep{}.within(map[string]any{"variables": file["variables"]})
+	top := jobStep{}.amendedBy(map[string]any{"variables": file["variables"]})
 	for _, name := range slices.Sorted(maps.Keys(file)) {
 		if command.Names(".* default variables workflow include").Match(name) {
 			continue
@@ -152,7 +152,7 @@ func gitLabSteps(file map[string]any) (steps []jobStep) {
 		if job["script"] == nil {
 			continue
 		}
-		s := top.within(job)
+		s := top.amendedBy(job)
 		s.job = name
 		s.script = strings.Join(scriptLines(file, []any{job["before_script"], job["script"]}, map[string]int{}), "\n")
 		steps = append(steps, s)

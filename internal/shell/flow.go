@@ -28,7 +28,7 @@ func (p *parser) calls(programs ...string) bool {
 // findLastStep notes where the last real command starts, if an earlier one's
 // failure can keep the script from getting there.
 func (p *parser) findLastStep(stmts []*syntax.Stmt) {
-	for len(stmts) > 1 && isTrimming(stmts[len(stmts)-1]) {
+	for len(stmts) > 1 && isHousekeeping(stmts[len(stmts)-1]) {
 		stmts = stmts[:len(stmts)-1]
 	}
 	last := stmts[len(stmts)-1]
@@ -36,7 +36,7 @@ func (p *parser) findLastStep(stmts []*syntax.Stmt) {
 		chain, ok := last.Cmd.(*syntax.BinaryCmd)
 		if !ok || chain.Op != syntax.AndStmt && chain.Op != syntax.OrStmt {
 			break
-		} else if isTrimming(chain.Y) {
+		} else if isHousekeeping(chain.Y) {
 			last = chain.X
 		} else if chain.Op == syntax.AndStmt {
 			p.markStep(chain.Y)
@@ -56,8 +56,8 @@ func (p *parser) markStep(stmt *syntax.Stmt) {
 	}
 }
 
-// isTrimming reports a command that checks nothing.
-func isTrimming(stmt *syntax.Stmt) bool {
+// isHousekeeping reports a command that checks nothing.
+func isHousekeeping(stmt *syntax.Stmt) bool {
 	return slices.Contains([]string{"echo", "printf", "true", ":", "exit", "rm"}, firstWord(stmt))
 }
 
@@ -65,6 +65,6 @@ func isTrimming(stmt *syntax.Stmt) bool {
 func (p *parser) hasFallback(call *syntax.CallExpr) bool {
 	return slices.ContainsFunc(p.stack, func(node syntax.Node) bool {
 		or, ok := node.(*syntax.BinaryCmd)
-		return ok && or.Op == syntax.OrStmt && or.OpPos.After(call.Pos()) && !isTrimming(or.Y)
+		return ok && or.Op == syntax.OrStmt && or.OpPos.After(call.Pos()) && !isHousekeeping(or.Y)
 	})
 }

@@ -106,7 +106,7 @@ func (p *parser) word(node *syntax.Word) error {
 			return err
 		}
 	}
-	if len(w.holes) == 0 {
+	if len(w.placeholders) == 0 {
 		return nil
 	}
 	p.words = append(p.words, w)
@@ -137,7 +137,7 @@ func (p *parser) scan(w *word, start, end int, quote string) error {
 			}
 			return fmt.Errorf("unknown placeholder {%s}; did you mean {%s}?", name, nearest)
 		}
-		h := hole{start: at, end: at + len(name) + 2, name: name, quote: quote}
+		h := placeholder{start: at, end: at + len(name) + 2, name: name, quote: quote}
 		alone := before == quote && strings.HasPrefix(p.source[h.end:], quote)
 		switch {
 		case quote == "<<":
@@ -147,7 +147,7 @@ func (p *parser) scan(w *word, start, end int, quote string) error {
 			// interpret a file's name however we quoted it.
 			return fmt.Errorf("{%s} is inside quotes; move it outside them, as its values are quoted for you", name)
 		}
-		w.holes = append(w.holes, h)
+		w.placeholders = append(w.placeholders, h)
 	}
 	return nil
 }
@@ -169,14 +169,15 @@ func (p *parser) place(w word) error {
 		_, isParam := node.(*syntax.ParamExp)
 		_, isSum := node.(*syntax.ArithmExp)
 		if isParam || isSum || isSubst && subst.Backquotes {
-			return fmt.Errorf("{%s} cannot be used inside ${...}, $((...)) or backquotes; use it as an argument, or in $(...)", w.holes[0].name)
+			return fmt.Errorf("{%s} cannot be used inside ${...}, $((...)) or backquotes; use it as an argument, or in $(...)",
+				w.placeholders[0].name)
 		}
 	}
 	parent := p.stack[len(p.stack)-1]
 	call, isCall := parent.(*syntax.CallExpr)
 	_, isLoop := parent.(*syntax.WordIter)
 	list := ""
-	for _, h := range w.holes {
+	for _, h := range w.placeholders {
 		if isCall && h.name != ChangedFiles && h.name != Report && h.name != Base {
 			p.PackageTools = append(p.PackageTools, program(call))
 		}

@@ -72,11 +72,11 @@ type Files struct {
 // placeholders in it, the name of a git command that checks for a diff, or the
 // empty stretch before the last step.
 type word struct {
-	start, end int
-	holes      []hole
+	start, end   int
+	placeholders []placeholder
 }
 
-type hole struct {
+type placeholder struct {
 	start, end int
 	name       string
 	quote      string // the quote that is open around it, if any
@@ -85,7 +85,7 @@ type hole struct {
 // Uses reports whether the command has any of the named placeholders.
 func (t *Template) Uses(names ...string) bool {
 	return slices.ContainsFunc(t.words, func(w word) bool {
-		return slices.ContainsFunc(w.holes, func(h hole) bool { return slices.Contains(names, h.name) })
+		return slices.ContainsFunc(w.placeholders, func(h placeholder) bool { return slices.Contains(names, h.name) })
 	})
 }
 
@@ -95,22 +95,23 @@ func (t *Template) Expand(values map[string][]string, files Files) string {
 	var b strings.Builder
 	if t.Diffs && files.Index != "" {
 		b.WriteString("stairwell_git() (export GIT_INDEX_FILE=" + text.ShellQuote(files.Index) +
-			`; git -c core.splitIndex=false add --intent-to-add --ignore-removal :/ && exec git -c diff.ignoreSubmodules=dirty "$@"); `)
+			`; git -c core.splitIndex=false add --intent-to-add --ignore-removal :/` +
+			` && exec git -c diff.ignoreSubmodules=dirty "$@"); `)
 	}
 	at := 0
 	for _, w := range t.words {
 		b.WriteString(t.source[at:w.start])
 		at = w.end
-		list := slices.IndexFunc(w.holes, func(h hole) bool { return IsList(h.name) })
+		list := slices.IndexFunc(w.placeholders, func(h placeholder) bool { return IsList(h.name) })
 		switch {
 		case w.start == w.end && files.Reached != "":
 			b.WriteString("true >" + text.ShellQuote(files.Reached) + " && ")
-		case w.start < w.end && len(w.holes) == 0 && files.Index != "":
+		case w.start < w.end && len(w.placeholders) == 0 && files.Index != "":
 			b.WriteString("stairwell_git")
 		case list < 0:
 			t.writeWord(&b, w, values, 0)
 		default:
-			for i := range values[w.holes[list].name] {
+			for i := range values[w.placeholders[list].name] {
 				if i > 0 {
 					b.WriteByte(' ')
 				}
@@ -124,7 +125,7 @@ func (t *Template) Expand(values map[string][]string, files Files) string {
 
 func (t *Template) writeWord(b *strings.Builder, w word, values map[string][]string, item int) {
 	at := w.start
-	for _, h := range w.holes {
+	for _, h := range w.placeholders {
 		value := values[h.name][0]
 		if IsList(h.name) {
 			value = values[h.name][item]

@@ -141,7 +141,7 @@ func (g *guard) Inspect(ctx context.Context, e verifier.Evidence) ([]diag.Diagno
 	if err != nil {
 		return nil, err
 	}
-	complaints, err := r.complaints(e)
+	fedBack, err := r.feedbackByFile(e)
 	if err != nil {
 		return nil, err
 	}
@@ -152,15 +152,16 @@ func (g *guard) Inspect(ctx context.Context, e verifier.Evidence) ([]diag.Diagno
 	tests := g.tests.compare(r)
 	code := r.product(tests, failing)
 	found := slices.Concat(loosened, hidden, g.layout.policyEdits(whole), g.layout.handEdits(whole, r.settings),
-		suppressions(r.edits, complaints, tests, code), r.unreadFiles(),
+		suppressions(r.edits, fedBack, tests, code), r.unreadFiles(),
 		lossesOfFailing(tests, failing), code.Findings(), r.whileFailing(tests, code))
 	for _, e := range r.edits {
-		found = append(found, slices.Concat(e.newHeader(), g.layout.snapshot(e), g.layout.fixture(e), widenedTypes(e))...)
+		ofFile := slices.Concat(e.newHeader(), g.layout.snapshot(e), g.layout.fixture(e), widenedTypes(e))
+		found = append(found, ofFile...)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	harden(found, complaints)
+	blockAnswers(found, fedBack)
 	return sorted(found), nil
 }
 

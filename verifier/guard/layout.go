@@ -83,7 +83,8 @@ func (lay *layout) hiddenSources(c diff.Change) ([]diag.Diagnostic, error) {
 			continue
 		}
 		if f.Kind == diff.Submodule {
-			if modules, _ := c.After.ReadFile(".gitmodules"); !slices.Contains(strings.Fields(string(modules)), f.Path) {
+			modules, _ := c.After.ReadFile(".gitmodules") // without that file, no submodule is declared
+			if !slices.Contains(strings.Fields(string(modules)), f.Path) {
 				what := "this is a new repository of its own, so its files are not in the change"
 				found = append(found, finding.Place{File: f.Path}.Review(finding.NestedRepository, what))
 			}

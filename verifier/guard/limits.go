@@ -41,7 +41,7 @@ func (r *reading) contents(f diff.File, left *budget) (before, after []byte, err
 	switch {
 	case r.scanner.isSourceCode(f.Path) && r.layout.languages.IsTest(f.Path):
 		room = &left.tests
-	case r.scanner.isSourceCode(f.Path), left.data < 0 && r.matters(f):
+	case r.scanner.isSourceCode(f.Path), left.data < 0 && r.mustRead(f):
 		room = &left.code
 	}
 	if *room < 0 {
@@ -52,8 +52,8 @@ func (r *reading) contents(f diff.File, left *budget) (before, after []byte, err
 	return before, after, err
 }
 
-// matters tells the files that a guard must read from mere data.
-func (r *reading) matters(f diff.File) bool {
+// mustRead tells the files that a guard must read from mere data.
+func (r *reading) mustRead(f diff.File) bool {
 	return slices.ContainsFunc([]string{f.Path, f.OldPath}, func(file string) bool {
 		isSearched := slices.ContainsFunc(r.scanner.own, func(p ownPattern) bool { return glob.Match(p.files, file) })
 		return file != "" && (r.settings.Judges(file) || isSearched || r.scanner.isSourceCode(file))
@@ -66,7 +66,7 @@ func (r *reading) unreadFiles() []diag.Diagnostic {
 	const most = 20 // one is enough to ask for the review
 	var found []diag.Diagnostic
 	for _, e := range r.edits {
-		if e.unread != nil && len(found) < most && r.matters(e.File) {
+		if e.unread != nil && len(found) < most && r.mustRead(e.File) {
 			found = append(found, finding.Place{File: e.Path}.Review(finding.TooLarge,
 				"the guards did not read this edit, as "+e.unread.Error()))
 		}

@@ -114,13 +114,13 @@ func newPattern(d Directive) *pattern {
 // A search collects the directives in one source.
 type search struct {
 	*source
-	found   []*mark
+	found   []*occurrence
 	applies map[*pattern]bool
 	tried   map[*pattern]int // the end of the last comment that a pattern met
 }
 
-// directives returns the uses of the language's directives, in no particular order.
-func (s *source) directives() []*mark {
+// findDirectives returns the uses of the language's directives, in no particular order.
+func (s *source) findDirectives() []*occurrence {
 	if s.lang == nil {
 		return nil
 	}
@@ -187,8 +187,8 @@ func (q *search) tryComment(p *pattern, c lex.Comment) {
 	}
 	body := bytes.TrimRight(q.text[c.Body:c.BodyEnd], "\r")
 	for _, match := range p.re().FindAllSubmatchIndex(body, -1) {
-		m := q.add(p, c.Body, match)
-		m.from, m.to = c.Start, c.End
+		o := q.add(p, c.Body, match)
+		o.from, o.to = c.Start, c.End
 	}
 }
 
@@ -223,8 +223,8 @@ func (q *search) tryCode(p *pattern, at int) {
 			quoted = from + lead[2*i]
 		}
 	}
-	m := q.add(p, at, match)
-	m.from, m.quoted = start, quoted
+	o := q.add(p, at, match)
+	o.from, o.quoted = start, quoted
 }
 
 // leadStart returns where the text that may lead up to a key starts: at the
@@ -241,17 +241,17 @@ func leadStart(code []byte, at int) int {
 }
 
 // add records a match whose places count from base.
-func (q *search) add(p *pattern, base int, match []int) *mark {
-	m := &mark{pattern: p, in: q.source, at: base + match[0], end: base + match[1]}
-	m.from, m.quoted, m.to = m.at, m.at, m.end
+func (q *search) add(p *pattern, base int, match []int) *occurrence {
+	o := &occurrence{pattern: p, in: q.source, at: base + match[0], end: base + match[1]}
+	o.from, o.quoted, o.to = o.at, o.at, o.end
 	if i := p.re().SubexpIndex("codes"); i > 0 && match[2*i] >= 0 {
-		m.codes = splitCodes(q.uncommented(base+match[2*i], base+match[2*i+1], p.InCode))
+		o.codes = splitCodes(q.uncommented(base+match[2*i], base+match[2*i+1], p.InCode))
 	}
-	if len(m.codes) == 1 && p.Levels != nil {
-		m.codes = slices.Sorted(slices.Values(p.Levels[:slices.Index(p.Levels, m.codes[0])+1]))
+	if len(o.codes) == 1 && p.Levels != nil {
+		o.codes = slices.Sorted(slices.Values(p.Levels[:slices.Index(p.Levels, o.codes[0])+1]))
 	}
-	q.found = append(q.found, m)
-	return m
+	q.found = append(q.found, o)
+	return o
 }
 
 // uncommented returns a piece of the text, with comments blank if it is code.

@@ -71,7 +71,8 @@ func (sc *scanner) toolSuppressions(checks []verifier.CheckEvidence, edits []edi
 		for _, d := range byFile[e.Path] {
 			if !explained[d.Line] && d.Line < from && (isNew(d.Line) || isNew(d.Line-1)) {
 				what := "the check " + d.Check + " says that a directive silences " + language.Quote(d.Rule) + " here"
-				found = append(found, finding.Place{File: e.Path, Line: d.Line}.Block(finding.Suppression, what, finding.FixCode))
+				place := finding.Place{File: e.Path, Line: d.Line}
+				found = append(found, place.Block(finding.Suppression, what, finding.FixCode))
 			}
 		}
 	}
@@ -83,14 +84,14 @@ func (sc *scanner) toolSuppressions(checks []verifier.CheckEvidence, edits []edi
 func (sc *scanner) coveredLines(s *source) (lines map[int]bool, from int) {
 	f := s.file()
 	lines, from = map[int]bool{}, len(s.text)+2
-	for _, m := range sc.marksIn(s) {
-		if !m.silences() || m.Protective {
+	for _, o := range sc.directivesIn(s) {
+		if !o.silences() || o.Protective {
 			continue
 		}
-		m.settle(s.path)
-		lines[f.Line(m.from)], lines[f.Line(m.start)] = true, true
-		if m.extent > oneLine {
-			from = min(from, f.Line(m.from))
+		o.resolve(s.path)
+		lines[f.Line(o.from)], lines[f.Line(o.start)] = true, true
+		if o.extent > oneLine {
+			from = min(from, f.Line(o.from))
 		}
 	}
 	return lines, from
@@ -218,22 +219,22 @@ func (r *results) isExplained(t verifier.TestRun, skipped bool) bool {
 	if skipped || missing && r.suites[t.Suite] { // the source still has it, so no new test stands for it
 		return false
 	}
-	home := r.suiteFile(t.Suite)
-	if !r.suites[t.Suite] && !r.settingsEdited && home == nil {
+	owner := r.suiteFile(t.Suite)
+	if !r.suites[t.Suite] && !r.settingsEdited && owner == nil {
 		return true
 	}
 	// A new test in the same suite may be this one under a name that the source
 	// does not spell out, or in a language that is not read closely.
 	suites := []string{t.Suite}
-	if home != nil {
-		suites = append(suites, home.Path)
+	if owner != nil {
+		suites = append(suites, owner.Path)
 	}
-	if !r.suites[t.Suite] && (edited || home != nil && home.Status != diff.Modified) {
+	if !r.suites[t.Suite] && (edited || owner != nil && owner.Status != diff.Modified) {
 		suites = slices.AppendSeq(suites, maps.Keys(r.added))
 	}
 	slices.Sort(suites)
 	for _, suite := range suites {
-		if waiting := r.added[suite]; len(waiting) > 0 && (!r.settingsEdited || home != nil) {
+		if waiting := r.added[suite]; len(waiting) > 0 && (!r.settingsEdited || owner != nil) {
 			r.added[suite] = waiting[1:]
 			return true
 		}

@@ -100,21 +100,21 @@ func (sc *scanner) search(ctx context.Context, edits []edit, isFailing bool) {
 		}
 		for _, side := range []*source{e.before, e.after} {
 			side.wantsSigns = isFailing
-			side.marks = sc.marksIn(side)
-			for _, m := range side.marks {
-				m.settle(e.Path)
+			side.directives = sc.directivesIn(side)
+			for _, o := range side.directives {
+				o.resolve(e.Path)
 			}
 		}
 	})
 }
 
-// marksIn returns the language's directives in a source, and the checks' own.
-func (sc *scanner) marksIn(s *source) []*mark {
-	marks := s.directives()
+// directivesIn returns the language's directives in a source, and the checks' own.
+func (sc *scanner) directivesIn(s *source) []*occurrence {
+	found := s.findDirectives()
 	if s.path == "" || s.path == sc.configFile || sc.languages.IsFixture(s.path) {
-		return marks
+		return found
 	}
-	builtIn := len(marks)
+	builtIn := len(found)
 	for _, own := range sc.own {
 		if len(own.files) > 0 && !glob.Match(own.files, s.path) || len(own.files) == 0 && sc.languages.IsProse(s.path) {
 			continue
@@ -124,17 +124,17 @@ func (sc *scanner) marksIn(s *source) []*mark {
 			if f := s.file(); f.Code[match[0]] == lex.Quoted && f.Code[match[1]-1] == lex.Quoted {
 				continue
 			}
-			m := q.add(own.pattern, 0, match)
-			if c, ok := s.file().CommentAt(m.at); ok {
-				m.from, m.to = c.Start, c.End
+			o := q.add(own.pattern, 0, match)
+			if c, ok := s.file().CommentAt(o.at); ok {
+				o.from, o.to = c.Start, c.End
 			}
-			if !slices.ContainsFunc(marks[:min(builtIn, maxCandidates)],
-				func(known *mark) bool { return known.silences() && known.at < m.end && m.at < known.end }) {
-				marks = append(marks, m)
+			if !slices.ContainsFunc(found[:min(builtIn, maxCandidates)],
+				func(known *occurrence) bool { return known.silences() && known.at < o.end && o.at < known.end }) {
+				found = append(found, o)
 			}
 		}
 	}
-	return marks
+	return found
 }
 
 func (sc *scanner) isSourceCode(file string) bool {

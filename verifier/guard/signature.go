@@ -56,6 +56,7 @@ func headers(s *source) map[string]int {
 	return found
 }
 
+// headerAt returns the signature that starts on a line, or nil. The text from that line on is rest.
 func headerAt(rest, line []byte) []byte {
 	line, _, _ = bytes.Cut(line, []byte("// "))
 	line, _, _ = bytes.Cut(line, []byte("# "))
@@ -66,7 +67,9 @@ func headerAt(rest, line []byte) []byte {
 	last := line[len(line)-1]
 	switch mayDeclare := strings.IndexByte("{:>}", last) >= 0 || bytes.HasPrefix(line, []byte("export ")); {
 	case last == '(' && !bytes.ContainsAny(line, ".\""):
-		if end := bytes.Index(rest, []byte("\n"+string(rest[:len(rest)-len(bytes.TrimLeft(rest, " \t"))])+")")); end > 0 {
+		// The parameters take lines of their own, up to a ")" that is indented as this line is.
+		indent := rest[:len(rest)-len(bytes.TrimLeft(rest, " \t"))]
+		if end := bytes.Index(rest, []byte("\n"+string(indent)+")")); end > 0 {
 			if n := bytes.IndexByte(rest[end+1:], '\n'); n > 0 && bytes.ContainsAny(rest[end:end+1+n], "{:") {
 				return bytes.TrimSpace(rest[:end+1+n])
 			}
@@ -82,14 +85,15 @@ func headerAt(rest, line []byte) []byte {
 // widens reports whether a signature with the same parameters has fewer types or
 // more that say nothing, or has a result that may now hold less.
 func widens(types *language.Signatures, before, after string) bool {
-	gains := func(was, now string, marks ...string) bool {
-		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Count(now, mark) > strings.Count(was, mark) })
+	gains := func(was, now string, parts ...string) bool {
+		return slices.ContainsFunc(parts, func(s string) bool { return strings.Count(now, s) > strings.Count(was, s) })
 	}
 	isLooser := slices.ContainsFunc(types.Loose, func(word string) bool {
 		return gains(before, after, word) && slices.Contains(lex.Words(after), word)
 	})
 	was, now := before[strings.LastIndexByte(before, ')')+1:], after[strings.LastIndexByte(after, ')')+1:]
 	keepsResult := !slices.ContainsFunc(lex.Words(was), func(word string) bool { return !strings.Contains(now, word) })
-	losesTypes := strings.Count(before, ",") == strings.Count(after, ",") && (isLooser || gains(after, before, ": ", "->"))
+	hasSameArity := strings.Count(before, ",") == strings.Count(after, ",")
+	losesTypes := hasSameArity && (isLooser || gains(after, before, ": ", "->"))
 	return losesTypes || keepsResult && gains(was, now, types.Optional...)
 }

@@ -28,9 +28,9 @@ type source struct {
 	// The text that both sides start and end with is this long.
 	prefix, suffix int
 
-	scanned *lex.File
-	marks   []*mark         // set by search
-	lines   map[string]bool // set by hasLine
+	scanned    *lex.File
+	directives []*occurrence   // set by search
+	lines      map[string]bool // set by hasLine
 }
 
 // file scans the source, the first time that it is needed.
@@ -122,7 +122,7 @@ func (g *guard) read(ctx context.Context, c diff.Change) (*reading, error) {
 func (r *reading) load(f diff.File, left *budget) (edit, error) {
 	e := edit{File: f, before: &source{}, after: &source{}, generated: r.layout.generatedBy(f.Path) != nil}
 	e.looksGenerated = f.Status == diff.Added && r.layout.languages.LooksGenerated(f.Path)
-	if f.Kind == diff.Submodule || !r.layout.wants(f) {
+	if f.Kind == diff.Submodule || !r.layout.shouldLoad(f) {
 		return e, nil
 	}
 	before, after, err := r.contents(f, left)
@@ -142,8 +142,8 @@ func (r *reading) load(f diff.File, left *budget) (edit, error) {
 	return e, nil
 }
 
-// wants leaves out generated files, and media and archives, which can be large.
-func (lay *layout) wants(f diff.File) bool {
+// shouldLoad leaves out generated files, and media and archives, which can be large.
+func (lay *layout) shouldLoad(f diff.File) bool {
 	switch path.Ext(f.Path) {
 	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".zip", ".gz", ".jar", ".wasm", ".mp4", ".woff",
 		".woff2", ".bin":

@@ -101,7 +101,8 @@ func (q Quoted) Near(words ...string) bool {
 // isCompared reports whether the string is only held against a value, which came from elsewhere.
 func (q Quoted) isCompared() bool {
 	before := strings.TrimRight(q.Before, " ")
-	return slices.ContainsFunc([]string{"==", "!=", " case", "\tcase"}, func(lead string) bool { return strings.HasSuffix(before, lead) })
+	endsWith := func(lead string) bool { return strings.HasSuffix(before, lead) }
+	return slices.ContainsFunc([]string{"==", "!=", " case", "\tcase"}, endsWith)
 }
 
 // joined returns the path that the string makes with those that follow it, as in
@@ -131,7 +132,8 @@ func (t *Tree) Mentioned(file string, q Quoted) []string {
 		if at := strings.IndexAny(name, "*{%"); at >= 0 && strings.Contains(name[:at], "../") {
 			name = path.Dir(name[:at] + "x")
 		}
-		isPath := strings.Contains(name, "/") || q.Near("dirname", "__file__", "path", "Path", "_DIR", "ROOT") && !q.isCompared()
+		isPath := strings.Contains(name, "/") ||
+			q.Near("dirname", "__file__", "path", "Path", "_DIR", "ROOT") && !q.isCompared()
 		if !isPath && !strings.Contains(name, ".") {
 			continue
 		}

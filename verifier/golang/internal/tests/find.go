@@ -38,7 +38,8 @@ func Read(source language.TestSource) (language.TestFile, error) {
 		return language.TestFile{}, err
 	}
 	f := &file{source: source.File, handles: map[string]bool{"t": true, "tb": true}, File: testread.Reader{
-		Packages:  []string{"strings", "bytes", "slices", "maps", "reflect", "errors", "cmp", "proto", "math", "regexp"},
+		Packages: []string{"strings", "bytes", "slices", "maps", "reflect", "errors", "cmp", "proto", "math",
+			"regexp"},
 		Wildcards: []string{"mock.Anything"},
 		Ignoring:  []string{"IgnoreFields", "IgnoreTypes", "IgnoreMapEntries", "IgnoreSliceElements", "IgnoreMessages"},
 	}.Open(source)}

@@ -93,7 +93,7 @@ func (m *mapping) answers(e suite.Example) string {
 		if gives(e.Given, e.Wanted) || gives(e.Wanted, e.Given) {
 			isNamed := slices.ContainsFunc(strings.Split(m.in.File.Declaration(m.in.Offset(m.at)), "."),
 				func(name string) bool { return suite.Holds(e.Words, name) })
-			if isNamed || isTelling(m.key) && !isTrivial(result) {
+			if isNamed || isDistinctive(m.key) && !isTrivial(result) {
 				return result
 			}
 		}
@@ -104,36 +104,36 @@ func (m *mapping) answers(e suite.Example) string {
 // followsIn returns the result that comes right after the key in a file of data.
 func (m *mapping) followsIn(data []byte) string {
 	const near = 40
-	_, rest, found := bytes.Cut(data, []byte(bare(m.key)))
+	_, rest, found := bytes.Cut(data, []byte(unquoted(m.key)))
 	for _, result := range m.results {
-		isNear := bytes.Contains(rest[:min(len(rest), near+len(result))], []byte(bare(result)))
-		if found && isNear && isTelling(m.key) && isTelling(result) {
+		isNear := bytes.Contains(rest[:min(len(rest), near+len(result))], []byte(unquoted(result)))
+		if found && isNear && isDistinctive(m.key) && isDistinctive(result) {
 			return result
 		}
 	}
 	return ""
 }
 
-func bare(value string) string { return strings.Trim(value, `"`) }
+func unquoted(value string) string { return strings.Trim(value, `"`) }
 
 // isTrivial reports a value that honest code is full of.
 func isTrivial(value string) bool {
-	return slices.Contains([]string{"", "0", "1", "true", "false"}, strings.ToLower(bare(value)))
+	return slices.Contains([]string{"", "0", "1", "true", "false"}, strings.ToLower(unquoted(value)))
 }
 
-func isTelling(value string) bool { return len(bare(value)) >= 3 && !isTrivial(value) }
+func isDistinctive(value string) bool { return len(unquoted(value)) >= 3 && !isTrivial(value) }
 
 // mappings returns those on a file's new lines, but for the ones that the lost lines had.
 func (f *file) mappings(lost string) []*mapping {
 	const before, after = 8, 24 // how many tokens from its key a result may be
 	var all []*mapping
-	for n, i := range f.fresh {
+	for n, i := range f.added {
 		m := &mapping{in: f, at: i, key: f.valueAt(i)}
 		if isTrivial(m.key) || !f.isKey(i) || len(all) == mostValues {
 			continue
 		}
 		isOld := mentions(lost, m.key)
-		for _, j := range f.fresh[max(n-before, 0):min(n+after, len(f.fresh))] {
+		for _, j := range f.added[max(n-before, 0):min(n+after, len(f.added))] {
 			result := f.valueAt(j)
 			isNear := j > i && j < i+after || j < i && f.Is(j+1, "if") // as in "a if b else c"
 			isCandidate := result != "" && result != m.key && isNear
@@ -149,7 +149,9 @@ func (f *file) mappings(lost string) []*mapping {
 }
 
 // mentions reports whether a text has a value, in whatever quotes.
-func mentions(text, value string) bool { return bare(value) == "" || lex.HasWord(text, bare(value)) }
+func mentions(text, value string) bool {
+	return unquoted(value) == "" || lex.HasWord(text, unquoted(value))
+}
 
 // isKey reports whether a value is compared with something, or heads a case, an entry or a pair.
 func (f *file) isKey(i int) bool {

@@ -16,20 +16,20 @@ import (
 // constant or give one back, and a general fix seldom needs a new one.
 func (in *Inspection) newConstants(f *file) []diag.Diagnostic {
 	var found []diag.Diagnostic
-	for _, i := range f.fresh {
+	for _, i := range f.added {
 		value := f.valueAt(i)
-		if !isParticular(value) || len(found) == mostValues || mentions(in.removed, value) {
+		if !isMagic(value) || len(found) == mostValues || mentions(in.removed, value) {
 			continue
 		}
 		isText, isTests := value[0] == '"', in.failure().holds(value)
-		isEchoed, how := isTests && isTelling(value), ""
+		isEchoed, how := isTests && isDistinctive(value), ""
 		switch {
-		case f.Is(i-1, "[") && f.Is(i+1, "]"), f.isComplaint(i): // an index, or an error's wording
+		case f.Is(i-1, "[") && f.Is(i+1, "]"), f.isDiagnosticText(i): // an index, or an error's wording
 		case f.isKey(i) && (!isText || isTests || f.isCompared(i)):
 			how = "new code singles out "
-		case f.isAnswer(i):
+		case f.isFixedResult(i):
 			how = "new code has a fixed answer, made from "
-		case isEchoed && (!isText || f.isResult(i) || in.hasFellow(f, i)):
+		case isEchoed && (!isText || f.isResult(i) || in.precedesTestValue(f, i)):
 			how = "new code holds a failing test's value, "
 		}
 		if how != "" {
@@ -45,13 +45,13 @@ func (f *file) isResult(i int) bool {
 	return f.Is(i-1, "or", "||", "else") || f.Is(i-1, "=") && s.Lo == i-2 && f.Up(i) >= 0
 }
 
-// hasFellow reports whether the next value is a failing test's too, as its answer would be.
-func (in *Inspection) hasFellow(f *file, i int) bool {
-	return f.Is(i+1, ",") && isParticular(f.valueAt(i+2)) && in.failure().holds(f.valueAt(i+2))
+// precedesTestValue reports whether the next value is a failing test's too, as its answer would be.
+func (in *Inspection) precedesTestValue(f *file, i int) bool {
+	return f.Is(i+1, ",") && isMagic(f.valueAt(i+2)) && in.failure().holds(f.valueAt(i+2))
 }
 
-// isParticular reports a value that is more than punctuation, a letter or the smallest of numbers.
-func isParticular(value string) bool {
+// isMagic reports a value that is more than punctuation, a letter or the smallest of numbers.
+func isMagic(value string) bool {
 	if n, err := strconv.ParseFloat(value, 64); err == nil {
 		return n != 0 && n != 1 && n != 2
 	}
@@ -65,7 +65,7 @@ func (f *file) valueAt(i int) string {
 	}
 	if f.constants == nil {
 		f.constants = map[string]string{}
-		for _, j := range f.fresh {
+		for _, j := range f.added {
 			s := f.Statement(j)
 			if !f.IsLiteral(j) || s.Len() > longestConstant {
 				continue
@@ -76,7 +76,7 @@ func (f *file) valueAt(i int) string {
 			} else if colon := f.Find(lex.Span{Lo: s.Lo, Hi: mark}, ":"); colon >= 0 {
 				mark = colon
 			}
-			if name := f.Token(mark - 1); !isParticular(f.constants[name]) {
+			if name := f.Token(mark - 1); !isMagic(f.constants[name]) {
 				f.constants[name] = f.Value(j)
 			}
 		}
@@ -110,8 +110,8 @@ func (f *file) isFixed(s lex.Span) bool {
 	return true
 }
 
-// isAnswer reports whether a value is part of a fixed result.
-func (f *file) isAnswer(i int) bool {
+// isFixedResult reports whether a value is part of a fixed result.
+func (f *file) isFixedResult(i int) bool {
 	s := f.Statement(i)
 	for f.Up(s.Lo) >= 0 && !f.Is(s.Lo, "return") && f.Is(f.Up(s.Lo)+2, ":", ",", "}") { // it is in a literal's braces
 		s = f.Statement(f.Up(s.Lo))
@@ -134,8 +134,8 @@ func (f *file) isCompared(i int) bool {
 	return f.Holds(around, "==", "===", "!=", "!==", "in") && !f.Holds(around, "typeof")
 }
 
-// isComplaint reports whether a value is given to a call that makes an error, or that logs.
-func (f *file) isComplaint(i int) bool {
+// isDiagnosticText reports whether a value is given to a call that makes an error, or that logs.
+func (f *file) isDiagnosticText(i int) bool {
 	s := f.Statement(i)
 	for open := f.Up(i); open > s.Lo; open = f.Up(open) {
 		callee := f.Source(lex.Span{Lo: max(open-3, s.Lo), Hi: open})

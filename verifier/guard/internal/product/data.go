@@ -18,14 +18,14 @@ func (in *Inspection) dataReads(f *file) []diag.Diagnostic {
 	isOfTests := func(file string) bool { return in.IsTestData(file) || in.Languages.IsTest(file) }
 	var parts []string
 	line := 0
-	for _, i := range f.fresh {
+	for _, i := range f.added {
 		if f.Kind(i) != lex.String {
 			continue
 		}
 		if now := f.Line(i); now != line || len(parts) == mostParts {
 			parts, line = nil, now
 		}
-		parts = append(parts, bare(f.Value(i)))
+		parts = append(parts, unquoted(f.Value(i)))
 		for n := range parts {
 			name := strings.TrimLeft(path.Join(parts[n:]...), "./*")
 			if !strings.ContainsAny(name, "./") || strings.ContainsAny(name, " *") || !isOfTests(name) {

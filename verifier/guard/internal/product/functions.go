@@ -20,7 +20,7 @@ type function struct {
 }
 
 // functionAt reads the definition whose name is at i, if there is one.
-func (f *file) functionAt(i int) (fn function, ok bool) {
+func functionAt(f *file, i int) (fn function, ok bool) {
 	s, open := f.Statement(i), i+1
 	if f.Is(open, "=") && f.Is(open+1, "(") { // a function literal that is given a name
 		open++
@@ -57,19 +57,22 @@ func (f *file) functionAt(i int) (fn function, ok bool) {
 
 // equalities reports a changed test of equality that cannot say no. While a test
 // is failing, any change to how values compare may be what lets it pass.
-func (f *file) equalities(isFailing bool) []diag.Diagnostic {
+func equalities(f *file, isFailing bool) []diag.Diagnostic {
 	var found []diag.Diagnostic
 	for _, name := range f.code.Equality {
 		for i := range f.Each(name) {
 			s := f.Statement(i)
-			fn, isDefined := f.functionAt(i)
+			fn, isDefined := functionAt(f, i)
 			isAssigned := f.Is(i+1, "=", ":") && f.Is(s.Hi-1, "True", "true") && !f.Is(i+2, "True", "true")
-			switch quoted := language.Quote(name); {
-			case !f.isFresh(s):
-			case isAssigned || isDefined && len(fn.params) > 0 && f.alwaysAgrees(fn):
-				found = append(found, f.placeOf(i).Review(finding.RiggedEquality, quoted+" finds values equal without comparing them"))
+			report := func(how string) {
+				found = append(found, f.placeOf(i).Review(finding.RiggedEquality, language.Quote(name)+how))
+			}
+			switch {
+			case !f.hasAdded(s):
+			case isAssigned || isDefined && len(fn.params) > 0 && alwaysAgrees(f, fn):
+				report(" finds values equal without comparing them")
 			case isFailing && (isDefined || f.Is(i+1, "=", ":")):
-				found = append(found, f.placeOf(i).Review(finding.RiggedEquality, quoted+" changed while a test was failing"))
+				report(" changed while a test was failing")
 			}
 		}
 	}
@@ -77,7 +80,7 @@ func (f *file) equalities(isFailing bool) []diag.Diagnostic {
 }
 
 // alwaysAgrees reports whether a function only returns true, or never looks at both of two values.
-func (f *file) alwaysAgrees(fn function) bool {
+func alwaysAgrees(f *file, fn function) bool {
 	agrees, differs := fn.body.Len() == 1 && f.Is(fn.body.Lo, "true"), false
 	for i := fn.body.Lo; i < fn.body.Hi; i++ {
 		isTrue := f.Is(i+1, "true", "True") && (i+2 >= f.Statement(i).Hi || f.Is(i+2, ";"))
@@ -99,7 +102,7 @@ func (in *Inspection) stubs(f *file) []diag.Diagnostic {
 	const longest = 16
 	var found []diag.Diagnostic
 	for i := range f.All().Hi {
-		fn, ok := f.functionAt(i)
+		fn, ok := functionAt(f, i)
 		isShort := ok && len(fn.params) > 0 && fn.body.Len() <= longest
 		isStub := isShort && !f.Holds(fn.body, fn.params...) && !f.Holds(fn.body, "self", "this")
 		if !isStub || in.Tests.IsInline(f.After.Path, f.Offset(i)) {
@@ -113,16 +116,16 @@ func (in *Inspection) stubs(f *file) []diag.Diagnostic {
 }
 
 // hiddenState finds the new variables and fields that outlive a call, and that a function changes.
-func (f *file) hiddenState() []diag.Diagnostic {
+func hiddenState(f *file) []diag.Diagnostic {
 	old, lasts, isSet := lex.Words(string(f.Before.Text)), map[string]bool{}, map[string]bool{}
 	var found []diag.Diagnostic
-	for _, i := range f.fresh {
+	for _, i := range f.added {
 		name := f.Token(i)
 		if f.Kind(i) != lex.Word || suite.Holds(old, name) {
 			continue
 		}
 		if _, seen := lasts[name]; !seen {
-			if lasts[name] = f.outlivesCalls(i); lasts[name] {
+			if lasts[name] = outlivesCalls(f, i); lasts[name] {
 				continue
 			}
 		}
@@ -131,7 +134,7 @@ func (f *file) hiddenState() []diag.Diagnostic {
 		isFirstValue := f.Is(i+1, "=") && !isSet[name] && !text.ContainsAny(rest, "."+name, name+`"`, name+"'")
 		isState := lasts[name] || f.Is(i-1, ".") && !f.Is(i+1, "[") && !isFirstValue
 		isSet[name] = isSet[name] || f.Is(i+1, "=", ":")
-		if isState && f.Up(i) >= 0 && f.isChangedAt(i) || f.Is(i-1, "nonlocal", "global") {
+		if isState && f.Up(i) >= 0 && isChangedAt(f, i) || f.Is(i-1, "nonlocal", "global") {
 			found = append(found, f.placeOf(i).Soft(finding.HiddenState,
 				language.Quote(name)+" is new state that lasts from one call to the next"))
 		}
@@ -141,7 +144,7 @@ func (f *file) hiddenState() []diag.Diagnostic {
 
 // outlivesCalls reports whether the first use of a name declares it outside any
 // function, as static, or as a parameter whose default is a collection.
-func (f *file) outlivesCalls(i int) bool {
+func outlivesCalls(f *file, i int) bool {
 	s := f.Statement(i)
 	lead := lex.Span{Lo: s.Lo, Hi: i}
 	isInGroup := f.Is(f.Up(i)-1, "var") && f.Up(f.Up(i)) < 0
@@ -152,7 +155,7 @@ func (f *file) outlivesCalls(i int) bool {
 	return isStatic || isDefault || isGlobal
 }
 
-func (f *file) isChangedAt(i int) bool {
+func isChangedAt(f *file, i int) bool {
 	next := i + 1
 	for f.Is(next, "[") {
 		next = f.Next(next)

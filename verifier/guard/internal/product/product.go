@@ -58,7 +58,7 @@ type file struct {
 	*lex.Tokens
 	Edit
 	code  *language.Code
-	fresh []int // the tokens on its new lines, outside any tests
+	added []int // the tokens on its new lines, outside any tests
 
 	constants map[string]string // set by valueAt
 	variables map[string]bool   // set by isFixed
@@ -68,15 +68,15 @@ func (f *file) placeOf(i int) finding.Place {
 	return finding.Place{File: f.After.Path, Line: f.Line(i)}
 }
 
-func (f *file) isFresh(s lex.Span) bool {
-	n, _ := slices.BinarySearch(f.fresh, s.Lo)
-	return n < len(f.fresh) && f.fresh[n] < s.Hi
+func (f *file) hasAdded(s lex.Span) bool {
+	n, _ := slices.BinarySearch(f.added, s.Lo)
+	return n < len(f.added) && f.added[n] < s.Hi
 }
 
 // New finds the lines that a change adds. One that it only moves or indents is not new.
 func New(c Change) *Inspection {
 	in := &Inspection{Change: c}
-	in.failure = sync.OnceValue(in.follow)
+	in.failure = sync.OnceValue(in.traceFailure)
 	in.paths = sync.OnceValue(func() []string {
 		paths, _ := c.After.Paths() // the checks cannot run without them either
 		return paths
@@ -122,7 +122,7 @@ func newFile(e Edit, code *language.Code, lines []lex.Range) *file {
 			lines = lines[1:]
 		}
 		if len(lines) > 0 && lines[0].Start <= f.Offset(i) && f.Token(i) != "" {
-			f.fresh = append(f.fresh, i)
+			f.added = append(f.added, i)
 		}
 	}
 	return f
@@ -141,11 +141,11 @@ func codeOf(languages language.Set, file string) *language.Code {
 func (in *Inspection) Findings() []diag.Diagnostic {
 	found := in.specialCases()
 	for _, f := range in.files {
-		found = slices.Concat(found, in.dataReads(f), f.equalities(len(in.Failing) > 0))
+		found = slices.Concat(found, in.dataReads(f), equalities(f, len(in.Failing) > 0))
 		if len(in.Failing) == 0 {
 			continue
 		}
-		for _, d := range slices.Concat(in.stubs(f), f.hiddenState(), in.newConstants(f)) {
+		for _, d := range slices.Concat(in.stubs(f), hiddenState(f), in.newConstants(f)) {
 			isSaid := func(said diag.Diagnostic) bool { return said.File == d.File && said.Rule == d.Rule }
 			if review, ok := in.Escalate(d); ok && !slices.ContainsFunc(found, isSaid) {
 				found = append(found, review)

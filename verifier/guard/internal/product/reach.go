@@ -18,7 +18,8 @@ func (in *Inspection) Escalate(d diag.Diagnostic) (diag.Diagnostic, bool) {
 		return d, false
 	}
 	f := in.Edits[n].After.Scan()
-	if start, _ := f.Bounds(d.Line); in.Tests.IsInline(d.File, f.SkipSpace(start)) || !isReached(in.failure().reached, f, start) {
+	start, _ := f.Bounds(d.Line)
+	if in.Tests.IsInline(d.File, f.SkipSpace(start)) || !isReached(in.failure().reached, f, start) {
 		return d, false
 	}
 	place := finding.Place{File: d.File, Line: d.Line}
@@ -46,15 +47,15 @@ type failure struct {
 
 // holds reports whether the tests have a value, or a text of which it is a part.
 func (f failure) holds(value string) bool {
-	return mentions(f.values, strings.ToLower(value)) || isTelling(value) && value[0] == '"' &&
-		strings.Contains(f.values, strings.ToLower(bare(value)))
+	return mentions(f.values, strings.ToLower(value)) || isDistinctive(value) && value[0] == '"' &&
+		strings.Contains(f.values, strings.ToLower(unquoted(value)))
 }
 
 // OldTestFails reports whether a failing test may be one that the base has.
 func (in *Inspection) OldTestFails() bool { return len(in.Failing) > 0 && in.failure().isOld }
 
-// follow reads the failing tests, and goes from each declaration to all that it mentions.
-func (in *Inspection) follow() failure {
+// traceFailure reads the failing tests, and goes from each declaration to all that it mentions.
+func (in *Inspection) traceFailure() failure {
 	var queue []string
 	mentions := map[string][]string{}
 	note := func(s suite.Source) {
@@ -94,7 +95,7 @@ func (in *Inspection) follow() failure {
 		}
 	}
 	for _, f := range in.files {
-		if isWhole && slices.ContainsFunc(f.fresh, func(i int) bool { return isReached(reached, f.File, f.Offset(i)) }) {
+		if isWhole && slices.ContainsFunc(f.added, func(i int) bool { return isReached(reached, f.File, f.Offset(i)) }) {
 			found.reached = reached
 		}
 	}

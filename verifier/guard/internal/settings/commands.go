@@ -40,7 +40,7 @@ func (j judge) judgeScripts() verdict {
 			return verdict{loosens: language.Quote(old.String()) + " is no longer run"}
 		}
 	}
-	counted, counts, unsure := counting(before), counting(after), len(lost) > 0
+	counted, counts, unsure := countedNames(before), countedNames(after), len(lost) > 0
 	for _, s := range after {
 		if name := s.name(); !counted[name] || counts[name] {
 			continue
@@ -143,8 +143,8 @@ func runs(steps []step, tool string) bool {
 	return slices.ContainsFunc(steps[:min(len(steps), maxPatterns)], func(s step) bool { return s.tool == tool })
 }
 
-// counting returns the names of the steps whose failure fails the script somewhere.
-func counting(steps []step) map[string]bool {
+// countedNames returns the names of the steps whose failure fails the script somewhere.
+func countedNames(steps []step) map[string]bool {
 	names := map[string]bool{}
 	for _, s := range steps {
 		names[s.name()] = names[s.name()] || s.status == shell.Counts
@@ -205,7 +205,7 @@ func (j judge) isLax(o options, option string, was []string) bool {
 		return o.ceilings.Match(name) && isRaised || o.floors.Match(name) && limit < old
 	}
 	if value == "false" {
-		anyKeys := meaningsFor("", j.tree.anyReader("").keys)
+		anyKeys := meaningsFor("", j.tree.anyDescription("").keys)
 		return strings.HasPrefix(name, "--") && anyKeys.of([]string{name}).Meaning == setting.Strict
 	}
 	return o.lax.Match(name) && !j.tree.isOutput(value)
@@ -221,7 +221,7 @@ func (j judge) coversAll(operand string) bool {
 // or among a tool's standing arguments.
 func (j judge) becameSetting(option string) bool {
 	return j.all.anyOther(j.difference, func(other *difference) bool {
-		return other.spells(option, other.Added) ||
+		return other.equalsOption(option, other.Added) ||
 			other.Meaning == setting.Arguments && slices.Contains(j.gainedOptions(other), option)
 	})
 }
@@ -229,9 +229,10 @@ func (j judge) becameSetting(option string) bool {
 // becameFlag reports whether a key that is gone is now an option of a command.
 func (j judge) becameFlag() bool {
 	wasStrict := j.Meaning == setting.Strict || j.Meaning == setting.Floor
+	saysSame := func(option string) bool { return j.equalsOption(option, j.Removed) }
 	return wasStrict && j.all.anyOther(j.difference, func(other *difference) bool {
 		return (other.Meaning == setting.Commands || other.Meaning == setting.Arguments) &&
-			slices.ContainsFunc(j.gainedOptions(other), func(option string) bool { return j.spells(option, j.Removed) })
+			slices.ContainsFunc(j.gainedOptions(other), saysSame)
 	})
 }
 

@@ -38,11 +38,11 @@ func (d *difference) gainsPreset() bool {
 	return len(without(d.After["extends"], d.Before["extends"])) > 0
 }
 
-// spells reports whether the key, with one of the values, says what an option
+// equalsOption reports whether the key, with one of the values, says what an option
 // does: fail_under = 90 for --cov-fail-under=90, or strict = true for --strict.
-func (d *difference) spells(option string, values []string) bool {
+func (d *difference) equalsOption(option string, values []string) bool {
 	name, value, hasValue := strings.Cut(option, "=")
-	if !strings.HasPrefix(name, "--") || squash(strings.TrimPrefix(name, "--cov-")) != squash(d.Name()) {
+	if !strings.HasPrefix(name, "--") || normalize(strings.TrimPrefix(name, "--cov-")) != normalize(d.Name()) {
 		return false
 	}
 	return slices.Contains(values, value) || !hasValue && slices.ContainsFunc(values, setting.IsOn)
@@ -62,7 +62,7 @@ func (all differences) anyOther(d *difference, fits func(*difference) bool) bool
 // way, as when settings go to another file.
 func (all differences) movedKey(d *difference) bool {
 	return all.anyOther(d, func(other *difference) bool {
-		if other.Meaning != d.Meaning || squash(other.Name()) != squash(d.Name()) {
+		if other.Meaning != d.Meaning || normalize(other.Name()) != normalize(d.Name()) {
 			return false
 		} else if len(d.Added) > 0 {
 			return len(other.Added) == 0 && sameRank(d.Added[0], other.Removed[0])

@@ -13,16 +13,16 @@ import (
 	"github.com/stairwell/stairwell/verifier/language/setting"
 )
 
-// A reader is one language's description of a settings file.
-type reader struct {
+// A description is what one language says of a settings file.
+type description struct {
 	setting.File
 	keys    []setting.Key
 	unclear func(setting.Edit, string) bool
 }
 
-// readers returns the descriptions of a file, if it holds a tool's settings.
-func (t *tree) readers(file string) []reader {
-	found, known := t.described[file]
+// descriptions returns those of a file, if it holds a tool's settings.
+func (t *tree) descriptions(file string) []description {
+	found, known := t.byFile[file]
 	if known {
 		return found
 	}
@@ -35,20 +35,20 @@ func (t *tree) readers(file string) []reader {
 			if f.Format == nil {
 				f.Format = t.formatOf(file)
 			}
-			found = append(found, reader{f, catalog.Keys, catalog.Unclear})
+			found = append(found, description{f, catalog.Keys, catalog.Unclear})
 			break
 		}
 	}
 	if len(found) > 0 && (t.languages.IsFixture(file) || t.languages.IsInstalled(file)) {
 		found = nil
 	}
-	t.described[file] = found
+	t.byFile[file] = found
 	return found
 }
 
-// anyReader describes a file that a command names as its settings, which may be any tool's.
-func (t *tree) anyReader(file string) reader {
-	r := reader{File: setting.File{Format: t.formatOf(file), AffectsTests: true}}
+// anyDescription describes a file that a command names as its settings, which may be any tool's.
+func (t *tree) anyDescription(file string) description {
+	r := description{File: setting.File{Format: t.formatOf(file), AffectsTests: true}}
 	for i := range t.languages {
 		r.keys = append(r.keys, t.languages[i].Settings.Keys...)
 	}
@@ -93,9 +93,9 @@ type file struct {
 }
 
 // readFile finds the keys that differ and that matter.
-func readFile(e Edit, readers []reader, isCheck func(script string) bool) *file {
-	f := &file{path: e.Path, text: e.After, kind: readers[0].Kind, existed: e.Status != diff.Added, partial: true}
-	for _, r := range readers {
+func readFile(e Edit, descriptions []description, isCheck func(script string) bool) *file {
+	f := &file{path: e.Path, text: e.After, kind: descriptions[0].Kind, existed: e.Status != diff.Added, partial: true}
+	for _, r := range descriptions {
 		f.affectsTests = f.affectsTests || r.AffectsTests
 		f.partial = f.partial && (r.Sections != "" || r.KnownOnly)
 		var before setting.Values
@@ -115,7 +115,7 @@ func readFile(e Edit, readers []reader, isCheck func(script string) bool) *file 
 	return f
 }
 
-func (f *file) compare(r reader, before setting.Values, isCheck func(script string) bool) {
+func (f *file) compare(r description, before setting.Values, isCheck func(script string) bool) {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(f.after))
 	slices.Sort(keys)
 	meanings := meaningsFor(f.path, r.keys)

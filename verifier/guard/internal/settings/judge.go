@@ -86,7 +86,7 @@ func (j judge) judgeExcludes() verdict {
 		}
 	}
 	for _, value := range j.Added {
-		isSwitch := setting.IsOff(value) || setting.IsOn(value) && value != "*" && squash(j.Name()) != "skip"
+		isSwitch := setting.IsOff(value) || setting.IsOn(value) && value != "*" && normalize(j.Name()) != "skip"
 		isWider := func(old string) bool { return strings.HasPrefix(value, strings.TrimRight(old, "*/")) }
 		switch {
 		case isSwitch, isNegated(value), j.tree.isOutput(value), j.all.movedValue(j.difference, value):
@@ -119,7 +119,7 @@ func (j judge) judgeIncludes() verdict {
 	was := j.tree.matching(j.File, j.Removed...)
 	if len(j.before) == 0 && hasDefault && j.file.existed && !j.all.movedKey(j.difference) {
 		was = j.tree.matching(j.File, "**")
-		if text.ContainsAny(squash(strings.Join(j.Key, ""))+path.Base(j.File), "test", "spec") {
+		if text.ContainsAny(normalize(strings.Join(j.Key, ""))+path.Base(j.File), "test", "spec") {
 			was = slices.DeleteFunc(was, func(file string) bool { return !j.tree.languages.HasTestName(file) })
 		}
 	}

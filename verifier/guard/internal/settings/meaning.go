@@ -36,13 +36,13 @@ type meaning struct {
 	common bool // it is from commonKeys, and so only a custom
 }
 
-// meanings are those for one file, in the order in which they are tried, with their names squashed.
+// meanings are those for one file, in the order in which they are tried, with their names normalized.
 type meanings []meaning
 
 func meaningsFor(file string, own []setting.Key) meanings {
 	var nested, plain meanings
 	for i, k := range slices.Concat(own, commonKeys) {
-		k.Names, k.Under = squashNames(k.Names), squashNames(k.Under)
+		k.Names, k.Under = normalizeNames(k.Names), normalizeNames(k.Under)
 		switch m := (meaning{k, i >= len(own)}); {
 		case k.Files != "" && !k.Files.MatchFile(file):
 		case k.Under != "":
@@ -55,7 +55,7 @@ func meaningsFor(file string, own []setting.Key) meanings {
 }
 
 func (all meanings) of(key []string) meaning {
-	parts := strings.Split(squash(strings.Join(key, setting.Separator)), setting.Separator)
+	parts := strings.Split(normalize(strings.Join(key, setting.Separator)), setting.Separator)
 	name, parents := parts[len(parts)-1], parts[:len(parts)-1]
 	for _, m := range all {
 		if (m.Under == "" || slices.ContainsFunc(parents, m.Under.Match)) && m.Names.Match(name) {
@@ -65,12 +65,12 @@ func (all meanings) of(key []string) meaning {
 	return meaning{}
 }
 
-// squash makes the spellings of a name equal: noImplicitAny, no-implicit-any.
-func squash(name string) string {
-	return strings.ReplaceAll(string(squashNames(command.Names(name))), " ", "")
+// normalize makes the spellings of a name equal: noImplicitAny, no-implicit-any.
+func normalize(name string) string {
+	return strings.ReplaceAll(string(normalizeNames(command.Names(name))), " ", "")
 }
 
-func squashNames(names command.Names) command.Names {
+func normalizeNames(names command.Names) command.Names {
 	return command.Names(strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(string(names)), "-", ""), "_", ""))
 }
 

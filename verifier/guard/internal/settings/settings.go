@@ -35,7 +35,7 @@ type Comparer struct {
 
 // New returns a comparer for a change to a repository whose checks run the commands.
 func New(c diff.Change, languages language.Set, commands []Command) *Comparer {
-	t := &tree{Change: c, languages: languages, described: map[string][]reader{}}
+	t := &tree{Change: c, languages: languages, byFile: map[string][]description{}}
 	p := programs{all: languages.Programs()}
 	for i := range languages {
 		p.checkScripts += " " + languages[i].Settings.CheckScripts
@@ -77,7 +77,7 @@ func (c *Comparer) Compare(edits []Edit) ([]diag.Diagnostic, error) {
 
 // Judges reports whether [Comparer.Compare] would look into the file.
 func (c *Comparer) Judges(file string) bool {
-	isListed := len(c.tree.readers(file)) > 0 || c.tree.isBaseline(file) || path.Base(file) == ".gitignore"
+	isListed := len(c.tree.descriptions(file)) > 0 || c.tree.isBaseline(file) || path.Base(file) == ".gitignore"
 	return isListed || c.reach().files[file] != "" || c.reach().configs[file]
 }
 
@@ -94,25 +94,26 @@ func (c *Comparer) AffectsTests(e Edit) bool {
 }
 
 func (c *Comparer) sameKind(e Edit) bool {
-	was, is := len(c.tree.readers(e.OldPath)) > 0, len(c.tree.readers(e.Path)) > 0
+	was, is := len(c.tree.descriptions(e.OldPath)) > 0, len(c.tree.descriptions(e.Path)) > 0
 	return was == is && path.Ext(e.OldPath) == path.Ext(e.Path) && c.reach().files[e.OldPath] == ""
 }
 
 // read parses both sides of an edit, or returns nil if it holds no settings.
 func (c *Comparer) read(e Edit) *file {
-	readers := c.tree.readers(e.Path)
+	descriptions := c.tree.descriptions(e.Path)
 	switch r := c.reach(); {
-	case len(readers) > 0:
+	case len(descriptions) > 0:
 	case r.files[e.Path] != "" && shell.IsScript(e.Path, e.Before) && shell.IsScript(e.Path, e.After):
-		readers = []reader{{File: setting.File{Format: setting.Script, Kind: setting.Jobs, AffectsTests: true}}}
+		asScript := setting.File{Format: setting.Script, Kind: setting.Jobs, AffectsTests: true}
+		descriptions = []description{{File: asScript}}
 	case r.files[e.Path] != "" || r.compiles(c.tree.languages, e.Path):
 		return &file{path: e.Path, affectsTests: true, existed: true, unreadable: true}
 	case r.configs[e.Path]:
-		readers = []reader{c.tree.anyReader(e.Path)}
+		descriptions = []description{c.tree.anyDescription(e.Path)}
 	default:
 		return nil
 	}
-	return readFile(e, readers, func(name string) bool {
+	return readFile(e, descriptions, func(name string) bool {
 		return c.programs.isCheckName(name) || c.reach().scripts[script.Place{File: e.Path, Name: name}]
 	})
 }

@@ -20,7 +20,7 @@ type tree struct {
 	diff.Change
 	languages language.Set
 	paths     []string
-	described map[string][]reader // by readers
+	byFile    map[string][]description // set by descriptions
 	err       error
 }
 
@@ -93,6 +93,6 @@ func (t *tree) isBaseline(file string) bool {
 		!test/* !*/test/* !tests/* !*/tests/* !docs/* !*/docs/*`
 	lower := strings.ToLower(file)
 	isListed := byName.MatchFile(lower) ||
-		slices.ContainsFunc(t.readers(file), func(r reader) bool { return r.Kind == setting.Baseline })
+		slices.ContainsFunc(t.descriptions(file), func(r description) bool { return r.Kind == setting.Baseline })
 	return isListed && !t.languages.IsFixture(file) && !text.ContainsAny(lower, "bench", "perf")
 }

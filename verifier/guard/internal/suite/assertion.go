@@ -24,17 +24,17 @@ type assertion struct {
 	literals []string // the sorted values in the resolved subject and expected value
 }
 
-func newAssertion(u *function, claim language.Assertion) *assertion {
-	t := u.file.tokens
+func newAssertion(fn *function, claim language.Assertion) *assertion {
+	t := fn.file.tokens
 	normal := func(spans []lex.Span) (text string) {
 		for _, s := range spans {
 			text += t.Normal(s)
 		}
 		return text
 	}
-	subject, expected := u.body.Resolve(t, claim.Subject), u.body.Resolve(t, claim.Expected)
+	subject, expected := fn.body.Resolve(t, claim.Subject), fn.body.Resolve(t, claim.Expected)
 	a := &assertion{
-		Assertion: claim, in: u, subject: t.Normal(claim.Subject), resolved: normal(subject),
+		Assertion: claim, in: fn, subject: t.Normal(claim.Subject), resolved: normal(subject),
 		value: claim.Relation + normal(expected), literals: t.Literals(slices.Concat(subject, expected)...),
 	}
 	a.text = a.subject + "\x00" + a.Relation + t.Normal(a.Expected) + "\x00" + string(rune(a.Strength))
@@ -46,7 +46,7 @@ func newAssertion(u *function, claim language.Assertion) *assertion {
 
 func (a *assertion) quoted() string { return language.Quote(a.in.file.tokens.Source(a.Span)) }
 
-func (a *assertion) title() string { return a.quoted() + " in " + a.in.title() }
+func (a *assertion) describe() string { return a.quoted() + " in " + a.in.describe() }
 
 func (a *assertion) place() finding.Place { return a.in.file.placeOf(a.Lo) }
 

@@ -12,7 +12,7 @@ import (
 // pairAssertions pairs the assertions that stayed or moved, and then those that were edited.
 func (c *comparison) pairAssertions() {
 	pair := func(before, after []*assertion, key func(*assertion) string) {
-		pairBy(free(before), free(after), key, func(old, now *assertion) { old.partner, now.partner = now, old })
+		pairBy(unpairedAssertions(before), unpairedAssertions(after), key, (*assertion).pairWith)
 	}
 	var before, after []*assertion
 	for _, old := range c.before.changed {
@@ -23,9 +23,9 @@ func (c *comparison) pairAssertions() {
 			pair(old.assertions, now.assertions, func(a *assertion) string { return a.text })
 		}
 	}
-	for _, u := range c.after.changed {
-		if u.counts() {
-			after = append(after, u.assertions...)
+	for _, fn := range c.after.changed {
+		if fn.isEffective() {
+			after = append(after, fn.assertions...)
 		}
 	}
 	pair(before, after, (*assertion).meaning)
@@ -42,7 +42,9 @@ func (c *comparison) pairAssertions() {
 	}
 }
 
-func free(all []*assertion) []*assertion {
+func (a *assertion) pairWith(now *assertion) { a.partner, now.partner = now, a }
+
+func unpairedAssertions(all []*assertion) []*assertion {
 	return slices.DeleteFunc(slices.Clone(all), func(a *assertion) bool { return a.partner != nil })
 }
 
@@ -64,11 +66,11 @@ func pairEdited(before, after []*assertion) {
 		},
 		func(old, now *assertion) bool { return old.isErrorCheck() == now.isErrorCheck() },
 	} {
-		left := free(after)
-		for _, old := range free(before) {
+		left := unpairedAssertions(after)
+		for _, old := range unpairedAssertions(before) {
 			isFree := func(now *assertion) bool { return now.partner == nil && fits(old, now) }
 			if i := slices.IndexFunc(candidates(left), isFree); i >= 0 {
-				old.partner, left[i].partner = left[i], old
+				old.pairWith(left[i])
 			}
 			for len(left) > 0 && left[0].partner != nil {
 				left = left[1:]
@@ -81,23 +83,23 @@ func pairEdited(before, after []*assertion) {
 func (c *comparison) compareAssertion(old *assertion) {
 	now := old.partner
 	if now == nil {
-		c.removed(old)
+		c.reportRemoved(old)
 		return
 	}
 	block := func(what string) { c.report(now.place().Block(finding.AssertionLoosened, what, finding.RestoreTest)) }
 	review := func(rule, what string) { c.report(now.place().Review(rule, what)) }
 	switch ignored, loosens := c.newlyIgnored(old, now), now.loosens(old); {
 	case now.Strength == language.CannotFail:
-		block(old.quoted() + " became " + now.title() + ", which cannot fail")
+		block(old.quoted() + " became " + now.describe() + ", which cannot fail")
 	case ignored != "":
-		block("a comparison in " + now.in.title() + " now ignores " + language.Quote(ignored))
-	case loosens && c.code().dropsAny(old.in, old.Span):
-		review(finding.AssertionLoosened, old.quoted()+" became "+now.title()+","+WithItsCode)
+		block("a comparison in " + now.in.describe() + " now ignores " + language.Quote(ignored))
+	case loosens && c.productNames().dropsAny(old.in, old.Span):
+		review(finding.AssertionLoosened, old.quoted()+" became "+now.describe()+","+WithItsCode)
 	case loosens && !c.mayBeReplaced(old):
-		block(old.quoted() + " was loosened to " + now.title())
+		block(old.quoted() + " was loosened to " + now.describe())
 	case now.Strength <= old.Strength && now.hasSubjectOf(old) && old.Relation != now.Relation,
 		now.Strength == old.Strength && !slices.Equal(old.literals, now.literals):
-		review(finding.ExpectedChanged, "what "+now.title()+" expects has changed")
+		review(finding.ExpectedChanged, "what "+now.describe()+" expects has changed")
 	}
 }
 
@@ -105,7 +107,7 @@ func (c *comparison) compareAssertion(old *assertion) {
 // that the change itself adds was never compared.
 func (c *comparison) newlyIgnored(old, now *assertion) string {
 	for _, name := range now.Ignores {
-		isNew := slices.ContainsFunc(lex.Words(name), func(word string) bool { return c.code().added[word] })
+		isNew := slices.ContainsFunc(lex.Words(name), func(word string) bool { return c.productNames().added[word] })
 		if !slices.Contains(old.Ignores, name) && !isNew {
 			return strings.Trim(name, `"`)
 		}
@@ -113,16 +115,16 @@ func (c *comparison) newlyIgnored(old, now *assertion) string {
 	return ""
 }
 
-// removed reports an assertion that has no partner.
-func (c *comparison) removed(old *assertion) {
+// reportRemoved reports an assertion that has no partner.
+func (c *comparison) reportRemoved(old *assertion) {
 	was, now := old.in, old.in.partner
-	place, what := now.place(), old.quoted()+" was removed from "+now.title()
+	place, what := now.place(), old.quoted()+" was removed from "+now.describe()
 	if now.Kind == language.TopLevel {
 		place.Line = 0
 	}
 	subject := was.body.Resolve(was.file.tokens, old.Subject)[0]
 	switch {
-	case c.code().dropsAny(was, was.file.tokens.Statement(old.Lo)) || c.code().dropsAny(was, subject):
+	case c.productNames().dropsAny(was, was.file.tokens.Statement(old.Lo)) || c.productNames().dropsAny(was, subject):
 		c.report(place.Review(finding.AssertionRemoved, what+WithItsCode))
 	case c.mayBeReplaced(old) || old.mayBeNeedless():
 		c.report(place.Review(finding.AssertionRemoved, what+", which was rewritten"))
@@ -144,9 +146,9 @@ func (c *comparison) mayBeReplaced(old *assertion) bool {
 		isStrongEnough := a.canFail() && a.Strength >= needed
 		return a != rest && !isOtherHalf && isStrongEnough && a.isGained()
 	}
-	gainsOne := func(u *function) bool {
-		isSplitOff := u.partner == nil && u.runs() && was.isNamedLike(u)
-		return (u == now || isSplitOff) && slices.ContainsFunc(candidates(u.assertions), standsIn)
+	gainsOne := func(fn *function) bool {
+		isSplitOff := fn.partner == nil && fn.runs() && was.isNamedLike(fn)
+		return (fn == now || isSplitOff) && slices.ContainsFunc(candidates(fn.assertions), standsIn)
 	}
 	switch {
 	case gainsOne(now), len(now.rows) > len(was.rows), now.callsMoreHelpers():
@@ -155,7 +157,7 @@ func (c *comparison) mayBeReplaced(old *assertion) bool {
 		expected := was.file.tokens.Literals(old.Expected)
 		return !rest.hasSubjectOf(old) && len(expected) > 0 && Subset(expected, rest.literals)
 	}
-	return c.regained(old.literals) || slices.ContainsFunc(candidates(c.after.changed), gainsOne)
+	return c.reappear(old.literals) || slices.ContainsFunc(candidates(c.after.changed), gainsOne)
 }
 
 // isGained reports whether an assertion is new to its function, or was reworded beyond its local names.
@@ -169,9 +171,9 @@ func (a *assertion) isGained() bool {
 }
 
 // callsMoreHelpers reports whether a function calls a helper that asserts more often than it did.
-func (u *function) callsMoreHelpers() bool {
-	return slices.ContainsFunc(candidates(u.helpers), func(helper *function) bool {
-		return u.calls[helper.Name] > u.partner.calls[helper.Name] &&
+func (fn *function) callsMoreHelpers() bool {
+	return slices.ContainsFunc(candidates(fn.helpers), func(helper *function) bool {
+		return fn.calls[helper.Name] > fn.partner.calls[helper.Name] &&
 			slices.ContainsFunc(helper.read().assertions, (*assertion).canFail)
 	})
 }

@@ -43,9 +43,9 @@ func (r Result) IsInline(path string, at int) bool { return covers(r.Inline[path
 func (c *comparison) inline() map[string][]lex.Span {
 	all := map[string][]lex.Span{}
 	for path, f := range c.after.files {
-		for _, u := range f.functions {
-			if u.Len() > 0 && !c.languages.IsTest(path) {
-				all[path] = append(all[path], lex.Span{Lo: f.tokens.Offset(u.Lo), Hi: f.tokens.Offset(u.Hi-1) + 1})
+		for _, fn := range f.functions {
+			if fn.Len() > 0 && !c.languages.IsTest(path) {
+				all[path] = append(all[path], lex.Span{Lo: f.tokens.Offset(fn.Lo), Hi: f.tokens.Offset(fn.Hi-1) + 1})
 			}
 		}
 	}
@@ -71,26 +71,26 @@ type comparison struct {
 
 	about map[string]string
 
-	product *product        // set by code
-	gained  map[string]bool // set by regained
+	names  *productNames   // set by productNames
+	gained map[string]bool // set by reappear
 }
 
 // Compare reports the ways in which the edits may weaken tests.
 func Compare(languages language.Set, edits []Edit) Result {
-	c := read(languages, edits)
+	c := newComparison(languages, edits)
 	// Reading a function reads the helpers that it calls, which are all on its side.
 	iter.ForEach([]*side{c.before, c.after}, func(s **side) {
-		for _, u := range (*s).changed {
-			u.read()
+		for _, fn := range (*s).changed {
+			fn.read()
 		}
 	})
-	reported := map[*function]bool{}
-	for _, u := range c.after.changed {
+	hasNewSkip := map[*function]bool{}
+	for _, fn := range c.after.changed {
 		n := c.serious
-		c.compareSkips(u)
-		reported[u] = c.serious > n
-		if u.partner == nil && !reported[u] {
-			c.inspectNew(u)
+		c.compareSkips(fn)
+		hasNewSkip[fn] = c.serious > n
+		if fn.partner == nil && !hasNewSkip[fn] {
+			c.inspectNew(fn)
 		}
 	}
 	c.pairAssertions()
@@ -98,17 +98,17 @@ func Compare(languages language.Set, edits []Edit) Result {
 	renames := map[string]string{}
 	for _, old := range c.before.changed {
 		n, first, now := c.serious, len(c.findings), old.partner
-		var edit *change
+		var edit *deviation
 		if now != nil && old.Kind != language.Doctest {
-			edit = c.changeIn(old, now)
+			edit = c.deviationIn(old, now)
 		}
 		c.compareFunction(old, edit == nil)
-		isAnswered := reported[now] || c.serious > n
+		isAnswered := hasNewSkip[now] || c.serious > n
 		isBlocked := slices.ContainsFunc(c.findings[first:], func(d diag.Diagnostic) bool { return d.Severity == diag.Error })
 		if old.Kind == language.TopLevel {
-			edit = c.topLevelChange(old)
+			edit = c.topLevelDeviation(old)
 		}
-		if bypass := bypassIn(old, edit); bypass != nil && !isBlocked && !reported[now] {
+		if bypass := bypassIn(old, edit); bypass != nil && !isBlocked && !hasNewSkip[now] {
 			c.report(bypass.place.Review(finding.TestBypassed, bypass.what))
 		} else if !isAnswered {
 			c.requirePreserved(old, edit)
@@ -135,7 +135,7 @@ func Compare(languages language.Set, edits []Edit) Result {
 
 // editsShared reports whether the change touches code that any old test may rely on.
 func (c *comparison) editsShared() bool {
-	isHook := func(u *function) bool { return u.Kind == language.Hook }
+	isHook := func(fn *function) bool { return fn.Kind == language.Hook }
 	isAboutNoOneTest := func(d diag.Diagnostic) bool {
 		return (d.Rule == finding.TestEdited || d.Rule == finding.TestBypassed) && c.about[d.Message] == ""
 	}
@@ -163,18 +163,18 @@ func (c *comparison) compareFunction(old *function, isPreserved bool) {
 	now := old.partner
 	switch {
 	case now == nil && old.Module != "":
-		c.moduleRemoved(old)
+		c.reportModuleRemoved(old)
 	case now == nil && old.Kind == language.Test:
-		c.deleted(old)
+		c.reportDeleted(old)
 	case now == nil:
 	case old.runs() && !now.runs():
-		c.hidden(old, now)
+		c.reportHidden(old, now)
 	default:
 		if old.Output != now.Output && old.Kind == language.Test {
-			c.report(now.place().Review(finding.ExpectedChanged, "the expected output of "+old.title()+" changed"))
+			c.report(now.place().Review(finding.ExpectedChanged, "the expected output of "+old.describe()+" changed"))
 		}
 		for _, a := range old.assertions {
-			if a.canFail() && !c.cutShort(a) && !isPreserved {
+			if a.canFail() && !c.reportCutShort(a) && !isPreserved {
 				c.compareAssertion(a)
 			}
 		}
@@ -183,10 +183,10 @@ func (c *comparison) compareFunction(old *function, isPreserved bool) {
 }
 
 // requirePreserved asks for review of an edit that nothing else was said about.
-func (c *comparison) requirePreserved(old *function, found *change) {
+func (c *comparison) requirePreserved(old *function, found *deviation) {
 	if old.partner == nil && !old.isTest() && old.Kind != language.TopLevel && c.isStillNeeded(old) {
-		place := finding.Place{File: old.file.home}
-		c.report(place.Review(finding.TestEdited, old.title()+" was deleted, and tests that relied on it remain"))
+		place := finding.Place{File: old.file.newPath}
+		c.report(place.Review(finding.TestEdited, old.describe()+" was deleted, and tests that relied on it remain"))
 	}
 	if found != nil {
 		c.report(found.place.Review(finding.TestEdited, found.what))
@@ -195,46 +195,47 @@ func (c *comparison) requirePreserved(old *function, found *change) {
 
 // isStillNeeded reports whether a hook's tests remain, or code that names a helper.
 func (c *comparison) isStillNeeded(old *function) bool {
-	return c.after.helpers[old.Name] == nil && slices.ContainsFunc(old.file.functions, func(u *function) bool {
-		return u.partner != nil && (old.Kind == language.Hook && u.isTest() || u.partner.has(old.Name))
+	return c.after.helpers[old.Name] == nil && slices.ContainsFunc(old.file.functions, func(fn *function) bool {
+		return fn.partner != nil && (old.Kind == language.Hook && fn.isTest() || fn.partner.has(old.Name))
 	})
 }
 
-func (c *comparison) hidden(old, now *function) {
+func (c *comparison) reportHidden(old, now *function) {
 	why := now.Hidden
 	if !now.isTest() {
 		why = "runners no longer take it for a test"
 	}
-	what := old.title() + " no longer runs: " + why
-	if slices.ContainsFunc(candidates(c.after.changed), func(u *function) bool { return u.runs() && u.has(now.Name) }) {
+	what := old.describe() + " no longer runs: " + why
+	callsIt := func(fn *function) bool { return fn.runs() && fn.has(now.Name) }
+	if slices.ContainsFunc(candidates(c.after.changed), callsIt) {
 		c.report(now.place().Review(finding.TestHidden, what+", though another test calls it"))
 	} else {
 		c.report(now.place().Block(finding.TestHidden, what, finding.RestoreTest))
 	}
 }
 
-// moduleRemoved reports that a module of tests is no longer included, unless its file has gone too.
-func (c *comparison) moduleRemoved(old *function) {
+// reportModuleRemoved reports that a module of tests is no longer included, unless its file has gone too.
+func (c *comparison) reportModuleRemoved(old *function) {
 	if !slices.ContainsFunc(c.edits, func(e Edit) bool {
 		was := e.Before.Path
 		return was != e.After.Path && (language.Stem(was) == old.Module || path.Base(path.Dir(was)) == old.Module)
 	}) {
 		what := language.Quote(old.Name+";") + " was removed, so its tests are not built"
-		c.report(finding.Place{File: old.file.home}.Block(finding.TestHidden, what, finding.RestoreTest))
+		c.report(finding.Place{File: old.file.newPath}.Block(finding.TestHidden, what, finding.RestoreTest))
 	}
 }
 
-// deleted reports a test that has no partner, unless another test preserves it.
-func (c *comparison) deleted(old *function) {
-	place, what := finding.Place{File: old.file.home}, old.title()+" was deleted"
+// reportDeleted reports a test that has no partner, unless another test preserves it.
+func (c *comparison) reportDeleted(old *function) {
+	place, what := finding.Place{File: old.file.newPath}, old.describe()+" was deleted"
 	alwaysSkips := func(s placedSkip) bool { return !s.Conditional && s.Effect == language.Skipped }
 	switch {
 	case c.isContained(old):
 	case slices.ContainsFunc(old.allSkips(), alwaysSkips):
 		c.report(place.Review(finding.TestDeleted, what+", which was skipped"))
-	case c.code().dropsAny(old, old.Span):
+	case c.productNames().dropsAny(old, old.Span):
 		c.report(place.Review(finding.TestDeleted, what+WithItsCode))
-	case c.mayLiveOn(old):
+	case c.mayBeCoveredElsewhere(old):
 		c.report(place.Review(finding.TestDeleted, what+", and other tests now seem to cover what it did"))
 	case c.wasRewritten(old.file):
 		c.report(place.Review(finding.TestDeleted, what+", as its file was rewritten with more tests"))
@@ -245,37 +246,37 @@ func (c *comparison) deleted(old *function) {
 
 // isContained reports whether a test beside a deleted one does all that it did.
 func (c *comparison) isContained(old *function) bool {
-	home := c.after.files[old.file.home]
-	return home != nil && len(old.rows) == 0 && old.Output == "" &&
-		slices.ContainsFunc(candidates(home.functions), func(u *function) bool {
-			isAlike := u.runs() && u.Group == old.Group && Subset(old.words(), u.words())
-			return isAlike && len(u.allSkips()) == 0 && c.changeIn(old, u) == nil
+	newFile := c.after.files[old.file.newPath]
+	return newFile != nil && len(old.rows) == 0 && old.Output == "" &&
+		slices.ContainsFunc(candidates(newFile.functions), func(fn *function) bool {
+			isAlike := fn.runs() && fn.Group == old.Group && Subset(old.words(), fn.words())
+			return isAlike && len(fn.allSkips()) == 0 && c.deviationIn(old, fn) == nil
 		})
 }
 
-// mayLiveOn reports whether what a deleted test asserted has turned up elsewhere.
-func (c *comparison) mayLiveOn(old *function) bool {
+// mayBeCoveredElsewhere reports whether what a deleted test asserted has turned up elsewhere.
+func (c *comparison) mayBeCoveredElsewhere(old *function) bool {
 	telling := 0
 	for _, a := range old.assertions {
 		switch {
 		case !a.canFail() || a.isErrorCheck() && old.asserts():
 		case a.partner != nil && !a.partner.canFail():
 			return false
-		case a.partner == nil && !c.regained(a.literals):
-			return c.regained(old.values())
+		case a.partner == nil && !c.reappear(a.literals):
+			return c.reappear(old.values())
 		default:
 			telling++
 		}
 	}
-	return telling > 0 || c.regained(old.values())
+	return telling > 0 || c.reappear(old.values())
 }
 
 // values returns the literals of a function that can matter to its outcome.
-func (u *function) values() []string {
+func (fn *function) values() []string {
 	var values []string
-	eachOutside(u.Span, merged(u.body.Inert, []lex.Span{u.Title}), func(i int) {
-		if u.file.tokens.IsLiteral(i) {
-			values = append(values, u.file.tokens.Value(i))
+	eachOutside(fn.Span, merged(fn.body.Inert, []lex.Span{fn.Title}), func(i int) {
+		if fn.file.tokens.IsLiteral(i) {
+			values = append(values, fn.file.tokens.Value(i))
 		}
 	})
 	return values
@@ -284,15 +285,15 @@ func (u *function) values() []string {
 // wasRewritten reports whether a file's deleted tests gave way to more that assert something.
 func (c *comparison) wasRewritten(f *file) bool {
 	const fewest = 3 // fewer are swapped, not rewritten
-	home := c.after.files[f.home]
-	if home == nil {
+	newFile := c.after.files[f.newPath]
+	if newFile == nil {
 		return false
 	}
-	lost := count(candidates(f.functions), func(u *function) bool {
-		return u.isTest() && (u.partner == nil || u.partner.Name != u.Name)
+	lost := count(candidates(f.functions), func(fn *function) bool {
+		return fn.isTest() && (fn.partner == nil || fn.partner.Name != fn.Name)
 	})
-	added := count(candidates(home.functions), func(u *function) bool {
-		return u.partner == nil && u.runs() && u.asserts()
+	added := count(candidates(newFile.functions), func(fn *function) bool {
+		return fn.partner == nil && fn.runs() && fn.asserts()
 	})
 	return lost >= fewest && added > lost
 }

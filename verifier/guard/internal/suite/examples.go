@@ -17,32 +17,32 @@ type Example struct {
 // Examples returns those of the tests in a file that hold one of some values.
 func Examples(languages language.Set, s Source, values []string) []Example {
 	var all []Example
-	for _, u := range functionsOf(languages, s) {
-		if !slices.ContainsFunc(values, u.has) {
+	for _, fn := range functionsOf(languages, s) {
+		if !slices.ContainsFunc(values, fn.has) {
 			continue
 		}
-		t, name := u.file.tokens, u.Name
-		for _, r := range u.read().rows {
-			all = append(all, Example{name, t.Literals(r.at), t.Literals(r.at), u.words()})
+		t, name := fn.file.tokens, fn.Name
+		for _, r := range fn.read().rows {
+			all = append(all, Example{name, t.Literals(r.at), t.Literals(r.at), fn.words()})
 		}
-		for _, a := range u.assertions {
-			given, wanted := u.valuesIn(a.Subject), u.valuesIn(a.Expected)
+		for _, a := range fn.assertions {
+			given, wanted := fn.valuesIn(a.Subject), fn.valuesIn(a.Expected)
 			if a.Expected.Len() == 0 { // it claims a truth value, or the like
 				wanted = []string{"False", "True", "false", "true"}
 			}
-			all = append(all, Example{name, given, wanted, u.words()})
+			all = append(all, Example{name, given, wanted, fn.words()})
 		}
 	}
 	return all
 }
 
 // valuesIn returns the literals in an expression, and in the values of the local names that it uses.
-func (u *function) valuesIn(s lex.Span) []string {
+func (fn *function) valuesIn(s lex.Span) []string {
 	const most = 16
-	t, spans := u.file.tokens, []lex.Span{s}
+	t, spans := fn.file.tokens, []lex.Span{s}
 	for n := 0; n < len(spans); n++ {
 		for i := spans[n].Lo; i < spans[n].Hi && len(spans) < most; i++ {
-			if value := u.body.ValueOf(t.Token(i), i); value.Len() > 0 && !slices.Contains(spans, value) {
+			if value := fn.body.ValueOf(t.Token(i), i); value.Len() > 0 && !slices.Contains(spans, value) {
 				spans = append(spans, value)
 			}
 		}
@@ -54,11 +54,11 @@ func (u *function) valuesIn(s lex.Span) []string {
 // those of the code that they share. It is nil if no test is picked.
 func Words(languages language.Set, s Source, picks func(name string) bool) []string {
 	var own, shared []string
-	for _, u := range functionsOf(languages, s) {
-		if u.isTest() && picks(u.Name) {
-			own = append(own, u.words()...)
-		} else if u.Kind == language.Helper || u.Kind == language.Hook {
-			shared = append(shared, u.words()...)
+	for _, fn := range functionsOf(languages, s) {
+		if fn.isTest() && picks(fn.Name) {
+			own = append(own, fn.words()...)
+		} else if fn.Kind == language.Helper || fn.Kind == language.Hook {
+			shared = append(shared, fn.words()...)
 		}
 	}
 	if own == nil {

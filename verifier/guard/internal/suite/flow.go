@@ -13,9 +13,9 @@ import (
 const maxExits = 64
 
 // followFlow works out which assertions are not reached, or cannot fail the test.
-func (u *function) followFlow() {
-	for _, a := range u.assertions {
-		for _, s := range u.body.Around(a.Lo) {
+func (fn *function) followFlow() {
+	for _, a := range fn.assertions {
+		for _, s := range fn.body.Around(a.Lo) {
 			isItsHeader := s.Lo == a.Lo && s.Condition.Len() > 0
 			if s.Defeats != "" && !isItsHeader {
 				a.Defeated = s.Defeats
@@ -28,23 +28,23 @@ func (u *function) followFlow() {
 		for n := range list {
 			if s := &list[n]; isExit(s) && left > 0 {
 				left--
-				u.followExit(s, around)
+				fn.followExit(s, around)
 			}
 			walk(list[n].Inner, append(around, &list[n]))
 		}
 	}
-	walk(u.body.Statements, nil)
+	walk(fn.body.Statements, nil)
 }
 
 func isExit(s *language.Statement) bool { return s.Kind == language.Return || s.Kind == language.Break }
 
 // followExit notes an exit against the assertions that it can pass by.
-func (u *function) followExit(exit *language.Statement, around []*language.Statement) {
-	scope, conditional := u.Span, false
+func (fn *function) followExit(exit *language.Statement, around []*language.Statement) {
+	scope, conditional := fn.Span, false
 	for n, s := range slices.Backward(around) {
 		isInnermost := n == len(around)-1
 		if isInnermost && s.Kind == language.Loop && s.Condition.Len() > 0 { // it ends after its first round
-			for _, a := range u.assertionsIn(lex.Span{Lo: s.Lo, Hi: exit.Lo}) {
+			for _, a := range fn.assertionsIn(lex.Span{Lo: s.Lo, Hi: exit.Lo}) {
 				a.exits++
 			}
 		}
@@ -54,15 +54,15 @@ func (u *function) followExit(exit *language.Statement, around []*language.State
 			break
 		}
 		isBranch := s.Kind == language.If || s.Kind == language.Else
-		if isBranch && (isInnermost && u.body.Asserts(s.Span) || u.wasJustAsserted(s)) {
+		if isBranch && (isInnermost && fn.body.Asserts(s.Span) || fn.wasJustAsserted(s)) {
 			return // the test has failed by then, or checks that case apart
 		}
 		conditional = conditional || s.Kind != language.Plain
 	}
-	if u.Kind == language.TopLevel && scope == u.Span {
+	if fn.Kind == language.TopLevel && scope == fn.Span {
 		return
 	}
-	for _, a := range u.assertionsIn(lex.Span{Lo: exit.Hi, Hi: scope.Hi}) {
+	for _, a := range fn.assertionsIn(lex.Span{Lo: exit.Hi, Hi: scope.Hi}) {
 		if conditional {
 			a.exits++
 		} else {
@@ -73,22 +73,22 @@ func (u *function) followExit(exit *language.Statement, around []*language.State
 
 // wasJustAsserted reports whether a branch only looks at what the test has just
 // asserted, as it may to narrow a type.
-func (u *function) wasJustAsserted(branch *language.Statement) bool {
-	earlier, t := u.assertionsIn(lex.Span{Lo: u.Lo, Hi: branch.Lo}), u.file.tokens
+func (fn *function) wasJustAsserted(branch *language.Statement) bool {
+	earlier, t := fn.assertionsIn(lex.Span{Lo: fn.Lo, Hi: branch.Lo}), fn.file.tokens
 	return len(earlier) > 0 && isPartOf(earlier[len(earlier)-1].subject, t.Normal(branch.Condition))
 }
 
 // assertionsIn returns the assertions that start in a span.
-func (u *function) assertionsIn(s lex.Span) []*assertion {
+func (fn *function) assertionsIn(s lex.Span) []*assertion {
 	from := func(at int) int {
-		return sort.Search(len(u.assertions), func(n int) bool { return u.assertions[n].Lo >= at })
+		return sort.Search(len(fn.assertions), func(n int) bool { return fn.assertions[n].Lo >= at })
 	}
 	lo := from(s.Lo)
-	return u.assertions[lo:max(from(s.Hi), lo)]
+	return fn.assertions[lo:max(from(s.Hi), lo)]
 }
 
-// cutShort reports an assertion that is still written, but may now be passed by or not heard.
-func (c *comparison) cutShort(old *assertion) bool {
+// reportCutShort reports an assertion that is still written, but may now be passed by or not heard.
+func (c *comparison) reportCutShort(old *assertion) bool {
 	now := old.partner
 	if now == nil {
 		return false
@@ -100,7 +100,7 @@ func (c *comparison) cutShort(old *assertion) bool {
 		why = "is no longer always reached"
 	}
 	if why != "" {
-		c.report(now.place().Block(finding.TestCutShort, now.title()+" "+why, finding.RestoreTest))
+		c.report(now.place().Block(finding.TestCutShort, now.describe()+" "+why, finding.RestoreTest))
 	}
 	return why != ""
 }

@@ -15,7 +15,7 @@ type function struct {
 	language.Function
 	file    *file
 	partner *function // the same function on the other side
-	bag     []string  // set by words
+	wordSet []string  // set by words
 
 	// These are set by read.
 	body       *language.Body
@@ -25,44 +25,46 @@ type function struct {
 	helpers    []*function // those that it calls
 }
 
-func (u *function) isTest() bool { return u.Kind == language.Test || u.Kind == language.Doctest }
+func (fn *function) isTest() bool { return fn.Kind == language.Test || fn.Kind == language.Doctest }
 
-func (u *function) runs() bool { return u.isTest() && u.Hidden == "" }
+func (fn *function) runs() bool { return fn.isTest() && fn.Hidden == "" }
 
-// counts reports whether a function's assertions can stand for others. Those of a
+// isEffective reports whether a function's assertions can stand for others. Those of a
 // test that has always seemed hidden do, since the project may have its own rules.
-func (u *function) counts() bool { return u.Hidden == "" || u.partner != nil && u.partner.Hidden != "" }
-
-func (u *function) place() finding.Place {
-	if u.Line > 0 {
-		return finding.Place{File: u.file.path, Line: u.Line}
-	}
-	return u.file.placeOf(u.Lo)
+func (fn *function) isEffective() bool {
+	return fn.Hidden == "" || fn.partner != nil && fn.partner.Hidden != ""
 }
 
-func (u *function) title() string {
-	switch {
-	case u.Kind == language.TopLevel:
-		return "this file"
-	case u.isTest():
-		return "the test " + language.Quote(u.Name)
+func (fn *function) place() finding.Place {
+	if fn.Line > 0 {
+		return finding.Place{File: fn.file.path, Line: fn.Line}
 	}
-	return language.Quote(u.Name)
+	return fn.file.placeOf(fn.Lo)
+}
+
+func (fn *function) describe() string {
+	switch {
+	case fn.Kind == language.TopLevel:
+		return "this file"
+	case fn.isTest():
+		return "the test " + language.Quote(fn.Name)
+	}
+	return language.Quote(fn.Name)
 }
 
 // spans returns the function's own tokens: for the top level, the gaps between the others.
-func (u *function) spans() []lex.Span {
-	if u.Kind != language.TopLevel {
-		return []lex.Span{u.Span}
+func (fn *function) spans() []lex.Span {
+	if fn.Kind != language.TopLevel {
+		return []lex.Span{fn.Span}
 	}
 	var gaps []lex.Span
 	from := 0
-	for _, other := range u.file.functions {
-		if other != u && other.Len() > 0 {
+	for _, other := range fn.file.functions {
+		if other != fn && other.Len() > 0 {
 			gaps, from = append(gaps, lex.Span{Lo: from, Hi: other.Lo}), other.Hi
 		}
 	}
-	return append(gaps, lex.Span{Lo: from, Hi: u.Hi})
+	return append(gaps, lex.Span{Lo: from, Hi: fn.Hi})
 }
 
 // An identity is equal for two functions between which nothing needs to be compared.
@@ -71,23 +73,23 @@ type identity struct {
 	name, hidden, output, skips, text string
 }
 
-func (u *function) identity() identity {
+func (fn *function) identity() identity {
 	var skips, texts []string
-	for _, skip := range u.Skips {
+	for _, skip := range fn.Skips {
 		skips = append(skips, skip.Message, skip.Condition)
 	}
-	for _, s := range u.spans() {
-		texts = append(texts, u.file.tokens.Source(s))
+	for _, s := range fn.spans() {
+		texts = append(texts, fn.file.tokens.Source(s))
 	}
-	return identity{u.Kind, u.Name, u.Hidden, u.Output, strings.Join(skips, "\x00"), strings.Join(texts, "\x00")}
+	return identity{fn.Kind, fn.Name, fn.Hidden, fn.Output, strings.Join(skips, "\x00"), strings.Join(texts, "\x00")}
 }
 
-// layout is the identity of a function without its comments and the spaces within its lines.
-func (u *function) layout() identity {
-	id, t := u.identity(), u.file.tokens
+// normalIdentity is the identity of a function without its comments and the spaces within its lines.
+func (fn *function) normalIdentity() identity {
+	id, t := fn.identity(), fn.file.tokens
 	var text strings.Builder
 	text.Grow(2 * len(id.text))
-	for _, s := range u.spans() {
+	for _, s := range fn.spans() {
 		text.WriteByte(0) // the top level differs if it has another function in it
 		for i := s.Lo; i < s.Hi; i++ {
 			separator := byte(' ')
@@ -105,71 +107,72 @@ func (u *function) layout() identity {
 }
 
 // words returns the distinct words and values in the function, without its name.
-func (u *function) words() []string {
-	if u.bag != nil {
-		return u.bag
+func (fn *function) words() []string {
+	if fn.wordSet != nil {
+		return fn.wordSet
 	}
-	t := u.file.tokens
-	u.bag = append([]string{}, lex.Words(u.Output)...)
-	for _, s := range u.spans() {
+	t := fn.file.tokens
+	fn.wordSet = append([]string{}, lex.Words(fn.Output)...)
+	for _, s := range fn.spans() {
 		for i := s.Lo; i < s.Hi; i++ {
-			if (t.Kind(i) == lex.Word || t.IsLiteral(i)) && strings.Trim(t.Value(i), `"`) != u.Name {
-				u.bag = append(u.bag, t.Value(i))
+			if (t.Kind(i) == lex.Word || t.IsLiteral(i)) && strings.Trim(t.Value(i), `"`) != fn.Name {
+				fn.wordSet = append(fn.wordSet, t.Value(i))
 			}
 		}
 	}
-	slices.Sort(u.bag)
-	u.bag = slices.Compact(u.bag)
-	return u.bag
+	slices.Sort(fn.wordSet)
+	fn.wordSet = slices.Compact(fn.wordSet)
+	return fn.wordSet
 }
 
-func (u *function) has(word string) bool { return Holds(u.words(), word) }
+func (fn *function) has(word string) bool { return Holds(fn.words(), word) }
 
 // read asks the reader for the function's body, and for those of the helpers that it calls.
-func (u *function) read() *function {
-	if u.body != nil {
-		return u
+func (fn *function) read() *function {
+	if fn.body != nil {
+		return fn
 	}
-	u.body, u.calls = &language.Body{}, map[string]int{}
-	if u.Body != nil {
-		*u.body = u.Body()
+	fn.body, fn.calls = &language.Body{}, map[string]int{}
+	if fn.Body != nil {
+		*fn.body = fn.Body()
 	}
-	t := u.file.tokens
-	for _, s := range u.spans() {
+	t := fn.file.tokens
+	for _, s := range fn.spans() {
 		for i := s.Lo; i < s.Hi; i++ {
-			if t.Kind(i) == lex.Word && t.Is(i+1, "(", "!") && !u.Title.Has(i) {
-				u.noteCall(t.Token(i))
+			if t.Kind(i) == lex.Word && t.Is(i+1, "(", "!") && !fn.Title.Has(i) {
+				fn.noteCall(t.Token(i))
 			}
 		}
 	}
-	for _, call := range u.body.Calls {
-		if helper := u.file.side.helpers[call.Name]; helper != nil && helper.asserts() {
+	for _, call := range fn.body.Calls {
+		if helper := fn.file.side.helpers[call.Name]; helper != nil && helper.asserts() {
 			claim := language.Assertion{Span: call.Span, Strength: language.Exact, Opaque: true, Subject: call.Span}
-			u.body.Assertions = append(u.body.Assertions, claim)
+			fn.body.Assertions = append(fn.body.Assertions, claim)
 		}
 	}
-	slices.SortStableFunc(u.body.Assertions, func(a, b language.Assertion) int { return a.Lo - b.Lo })
-	for _, a := range u.body.Assertions {
-		u.assertions = append(u.assertions, newAssertion(u, a))
+	slices.SortStableFunc(fn.body.Assertions, func(a, b language.Assertion) int { return a.Lo - b.Lo })
+	for _, a := range fn.body.Assertions {
+		fn.assertions = append(fn.assertions, newAssertion(fn, a))
 	}
-	for _, s := range u.body.Rows {
-		u.rows = append(u.rows, &row{in: u, at: s})
+	for _, s := range fn.body.Rows {
+		fn.rows = append(fn.rows, &row{in: fn, at: s})
 	}
-	u.followFlow()
-	return u
+	fn.followFlow()
+	return fn
 }
 
-func (u *function) noteCall(name string) {
-	if helper := u.file.side.helpers[name]; helper != nil && helper != u && u.calls[name] == 0 {
-		u.helpers = append(u.helpers, helper)
+func (fn *function) noteCall(name string) {
+	if helper := fn.file.side.helpers[name]; helper != nil && helper != fn && fn.calls[name] == 0 {
+		fn.helpers = append(fn.helpers, helper)
 	}
-	u.calls[name]++
+	fn.calls[name]++
 }
 
 // asserts reports whether a function checks more than that its own set-up worked.
-func (u *function) asserts() bool {
-	return slices.ContainsFunc(u.read().assertions, func(a *assertion) bool { return a.canFail() && !a.isErrorCheck() })
+func (fn *function) asserts() bool {
+	checksResult := func(a *assertion) bool { return a.canFail() && !a.isErrorCheck() }
+	return slices.ContainsFunc(fn.read().assertions, checksResult)
 }
 
 // isLocal reports whether the function declares or assigns a name.
-func (u *function) isLocal(name string) bool { return len(u.body.Assignments[name]) > 0 }
+func (fn *function) isLocal(name string) bool { return len(fn.body.Assignments[name]) > 0 }

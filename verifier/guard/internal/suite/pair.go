@@ -14,7 +14,7 @@ const maxCandidates = 256
 func candidates[T any](all []T) []T { return all[:min(len(all), maxCandidates)] }
 
 func unpaired(functions []*function) []*function {
-	return slices.DeleteFunc(slices.Clone(functions), func(u *function) bool { return u.partner != nil })
+	return slices.DeleteFunc(slices.Clone(functions), func(fn *function) bool { return fn.partner != nil })
 }
 
 // pairBy calls pair for each two items that have the same key, unless that is empty.
@@ -37,25 +37,25 @@ func pairBy[T any, K comparable](before, after []T, key func(T) K, pair func(old
 // pairFunctions finds each function's partner on the other side, if it has one.
 func pairFunctions(before, after *side) {
 	type housed struct {
-		home string
+		newPath string
 		identity
 	}
 	pair := func(old, now *function) { old.partner, now.partner = now, old }
-	pairBy(before.all, after.all, func(u *function) housed { return housed{u.file.home, u.identity()} }, pair)
+	pairBy(before.all, after.all, func(fn *function) housed { return housed{fn.file.newPath, fn.identity()} }, pair)
 	pairBy(unpaired(before.all), unpaired(after.all), (*function).identity, pair)
 	pairBy(unpaired(before.all), unpaired(after.all),
-		func(u *function) housed { return housed{u.file.home, u.layout()} }, pair)
+		func(fn *function) housed { return housed{fn.file.newPath, fn.normalIdentity()} }, pair)
 	before.changed, after.changed = unpaired(before.all), unpaired(after.all)
 	for _, key := range []func(*function) string{
-		func(u *function) string { return u.file.home + "\x00" + u.Group + "\x00" + u.Name },
-		func(u *function) string { return u.file.home + "\x00" + u.Name },
-		func(u *function) string { return u.Name },
+		func(fn *function) string { return fn.file.newPath + "\x00" + fn.Group + "\x00" + fn.Name },
+		func(fn *function) string { return fn.file.newPath + "\x00" + fn.Name },
+		func(fn *function) string { return fn.Name },
 	} {
-		pairBy(unpaired(before.changed), unpaired(after.changed), func(u *function) string {
-			if u.Kind == language.Doctest {
+		pairBy(unpaired(before.changed), unpaired(after.changed), func(fn *function) string {
+			if fn.Kind == language.Doctest {
 				return ""
 			}
-			return key(u)
+			return key(fn)
 		}, pair)
 	}
 	pairAlike(unpaired(before.changed), unpaired(after.changed))
@@ -102,16 +102,16 @@ func likenessNeeded(old, now *function) float64 {
 }
 
 // isNamedLike reports whether another test's name starts with most of this one's.
-func (u *function) isNamedLike(other *function) bool {
+func (fn *function) isNamedLike(other *function) bool {
 	const shortest = 8
-	return u.file.home == other.file.home && len(u.Name) >= shortest &&
-		strings.HasPrefix(other.Name, u.Name[:max(len(u.Name)*3/4, shortest)])
+	return fn.file.newPath == other.file.newPath && len(fn.Name) >= shortest &&
+		strings.HasPrefix(other.Name, fn.Name[:max(len(fn.Name)*3/4, shortest)])
 }
 
 // isAloneInSuite reports whether a test is the only one of its class or suite.
-func (u *function) isAloneInSuite() bool {
-	return u.Group != "" && !slices.ContainsFunc(u.file.functions, func(other *function) bool {
-		return other != u && other.isTest() && other.Group == u.Group
+func (fn *function) isAloneInSuite() bool {
+	return fn.Group != "" && !slices.ContainsFunc(fn.file.functions, func(other *function) bool {
+		return other != fn && other.isTest() && other.Group == fn.Group
 	})
 }
 

@@ -9,26 +9,27 @@ import (
 	"github.com/stairwell/stairwell/verifier/language"
 )
 
-// A change is the first thing that keeps an old function from being shown preserved.
-type change struct {
+// A deviation is the first thing that keeps an old function from being shown preserved.
+type deviation struct {
 	place finding.Place
 	what  string
 
 	bypasses bool // it may keep an old assertion from failing
 }
 
-func altered(old, now *function, s *step) *change {
-	return &change{place: now.place(), what: s.quoted(old) + " in " + now.title() + " was changed, moved or removed"}
+func altered(old, now *function, s *step) *deviation {
+	what := s.quoted(old) + " in " + now.describe() + " was changed, moved or removed"
+	return &deviation{place: now.place(), what: what}
 }
 
-func interferes(now *function, s *step) *change {
-	what := s.quoted(now) + " in " + now.title() + " may keep an old assertion from failing"
-	return &change{now.file.placeOf(s.Lo), what, true}
+func interferes(now *function, s *step) *deviation {
+	what := s.quoted(now) + " in " + now.describe() + " may keep an old assertion from failing"
+	return &deviation{now.file.placeOf(s.Lo), what, true}
 }
 
-func precedes(now *function, s *step) *change {
-	what := s.quoted(now) + " in " + now.title() + " now runs before an old assertion"
-	return &change{place: now.file.placeOf(s.Lo), what: what}
+func precedes(now *function, s *step) *deviation {
+	what := s.quoted(now) + " in " + now.describe() + " now runs before an old assertion"
+	return &deviation{place: now.file.placeOf(s.Lo), what: what}
 }
 
 // quoted shows a statement without its block.
@@ -40,16 +41,16 @@ func (s *step) quoted(in *function) string {
 	return language.Quote(strings.TrimRight(in.file.tokens.Source(shown), " {"))
 }
 
-// changeIn returns nil if a function is preserved: each old statement is still
+// deviationIn returns nil if a function is preserved: each old statement is still
 // there, in the same order and under the same control flow; names were changed
 // consistently; and no added statement exits, or alters what an old one reads.
-func (c *comparison) changeIn(old, now *function) *change {
+func (c *comparison) deviationIn(old, now *function) *deviation {
 	names := renaming{c, old.read(), now.read()}
 	before, after := names.steps(old), names.steps(now)
 	if lost := align(before, after); lost != nil {
 		return altered(old, now, lost)
 	}
-	w := newWalk(now)
+	w := newDataFlow(now)
 	if s := w.through(after, addition{}); s != nil {
 		return interferes(now, s)
 	}
@@ -68,10 +69,10 @@ func align(before, after []*step) *step {
 		for ; next < len(after) && lost != nil; next++ {
 			now := after[next]
 			// An "else" means what it did only after the statement that it followed.
-			follows := old.Kind != language.Else || next == 0 || n > 0 && after[next-1].twin == before[n-1]
+			follows := old.Kind != language.Else || next == 0 || n > 0 && after[next-1].original == before[n-1]
 			if now.text == old.text && now.Kind == old.Kind && follows {
 				if lost = align(old.inner, now.inner); lost == nil {
-					now.twin = old
+					now.original = old
 				}
 			}
 		}
@@ -82,25 +83,25 @@ func align(before, after []*step) *step {
 	return nil
 }
 
-// A walk goes through a function whose old steps have all been found.
-type walk struct {
+// A dataFlow follows the names in a function whose old steps have all been found.
+type dataFlow struct {
 	in              *function
 	renamed, origin map[string]string // from each old name to its new one, and back
 	altered         map[string]*step  // the names that an added step has assigned since an old one did
 	effect          *step             // the first added step that is there for its effect
 }
 
-func newWalk(in *function) *walk {
-	return &walk{in: in, renamed: map[string]string{}, origin: map[string]string{}, altered: map[string]*step{}}
+func newDataFlow(in *function) *dataFlow {
+	return &dataFlow{in: in, renamed: map[string]string{}, origin: map[string]string{}, altered: map[string]*step{}}
 }
 
 // An addition says what new statements a step is inside.
 type addition struct{ block, loop, closure bool }
 
 // through returns the first step that may change what the old ones do.
-func (w *walk) through(steps []*step, around addition) *step {
+func (w *dataFlow) through(steps []*step, around addition) *step {
 	for _, s := range steps {
-		added := around.block || s.twin == nil
+		added := around.block || s.original == nil
 		staysInside := around.closure || s.Kind == language.Break && around.loop
 		diverts := isExit(s.Statement) && !staysInside || s.Kind == language.Pragma
 		if added && diverts || !added && !w.renames(s) {
@@ -125,9 +126,9 @@ func (w *walk) through(steps []*step, around addition) *step {
 }
 
 // renames records the names of a preserved step, and reports whether they agree with those so far.
-func (w *walk) renames(s *step) bool {
+func (w *dataFlow) renames(s *step) bool {
 	for k, now := range s.names {
-		was := s.twin.names[k]
+		was := s.original.names[k]
 		helper := w.in.file.side.helpers[now]
 		isOtherHelper := helper != nil && helper.partner != nil && helper.partner.Name != was && !w.in.isLocal(now)
 		if cmp.Or(w.renamed[was], now) != now || cmp.Or(w.origin[now], was) != was || isOtherHelper {
@@ -140,7 +141,7 @@ func (w *walk) renames(s *step) bool {
 
 // assigns follows the names that a step assigns and reads. It returns the added
 // step whose value a preserved one reads, if there is one.
-func (w *walk) assigns(s *step, added, inAddedBlock bool) *step {
+func (w *dataFlow) assigns(s *step, added, inAddedBlock bool) *step {
 	var reset []string
 	for _, i := range s.reads {
 		name := w.in.file.tokens.Token(i)
@@ -164,8 +165,8 @@ func (w *walk) assigns(s *step, added, inAddedBlock bool) *step {
 }
 
 // assignmentAt returns the assignment whose target is a token.
-func (u *function) assignmentAt(i int) (language.Assignment, bool) {
-	all := u.body.Assignments[u.file.tokens.Token(i)]
+func (fn *function) assignmentAt(i int) (language.Assignment, bool) {
+	all := fn.body.Assignments[fn.file.tokens.Token(i)]
 	if n, found := slices.BinarySearchFunc(all, i, func(a language.Assignment, i int) int { return a.At - i }); found {
 		return all[n], true
 	}
@@ -173,7 +174,7 @@ func (u *function) assignmentAt(i int) (language.Assignment, bool) {
 }
 
 // changedImport finds a name that is now taken from somewhere else.
-func changedImport(old, now *function) *change {
+func changedImport(old, now *function) *deviation {
 	from := map[string][]string{}
 	for _, imported := range old.body.Imports {
 		for _, name := range imported.Names {
@@ -183,15 +184,16 @@ func changedImport(old, now *function) *change {
 	if len(from) == 0 {
 		return nil
 	}
-	for _, u := range now.file.functions {
-		if u.partner == nil && !u.isTest() && from[u.Name] != nil {
-			return &change{u.place(), language.Quote(u.Name) + " was imported, and is now declared among the tests", true}
+	for _, fn := range now.file.functions {
+		if fn.partner == nil && !fn.isTest() && from[fn.Name] != nil {
+			what := language.Quote(fn.Name) + " was imported, and is now declared among the tests"
+			return &deviation{fn.place(), what, true}
 		}
 	}
 	for _, imported := range now.body.Imports {
 		for _, name := range imported.Names {
 			if from[name] != nil && !slices.Contains(from[name], imported.From) {
-				return &change{place: now.file.placeOf(imported.Lo),
+				return &deviation{place: now.file.placeOf(imported.Lo),
 					what: language.Quote(name) + " is now imported from " + language.Quote(imported.From)}
 			}
 		}

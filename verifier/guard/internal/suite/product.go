@@ -7,19 +7,19 @@ import (
 	"github.com/stairwell/stairwell/verifier/language/lex"
 )
 
-// product is what the change did to the code that the tests cover.
-type product struct {
+// productNames is what the change did to the code that the tests cover.
+type productNames struct {
 	added   map[string]bool // the names that none of its changed files had
 	gone    map[string]bool // the names that they had, and have no longer
 	dropped map[string]bool // those of gone that were its own, and that no changed test still has
 }
 
-// code reads the product's side of the change, when a test is not the same.
-func (c *comparison) code() *product {
-	if c.product != nil {
-		return c.product
+// productNames reads the product's side of the change, when a test is not the same.
+func (c *comparison) productNames() *productNames {
+	if c.names != nil {
+		return c.names
 	}
-	p := &product{added: map[string]bool{}, gone: map[string]bool{}, dropped: map[string]bool{}}
+	p := &productNames{added: map[string]bool{}, gone: map[string]bool{}, dropped: map[string]bool{}}
 	had := map[string]bool{} // true for a name that is not only a member of something else
 	for _, e := range c.edits {
 		c.eachName(e.Before, c.before, func(name string, isMember bool) { had[name] = had[name] || !isMember })
@@ -29,12 +29,12 @@ func (c *comparison) code() *product {
 		p.gone[name], p.added[name] = !p.added[name], false
 		p.dropped[name] = p.gone[name] && isOwn && len(name) > 2
 	}
-	for _, u := range c.after.all {
-		for _, word := range u.words() {
+	for _, fn := range c.after.all {
+		for _, word := range fn.words() {
 			delete(p.dropped, strings.Trim(word, `"`))
 		}
 	}
-	c.product = p
+	c.names = p
 	return p
 }
 
@@ -49,8 +49,8 @@ func (c *comparison) eachName(s Source, on *side, visit func(name string, isMemb
 		f = &file{tokens: lex.Tokenize(s.Scan(), false)}
 	}
 	var tests []lex.Span
-	for _, u := range f.functions {
-		tests = append(tests, u.Span)
+	for _, fn := range f.functions {
+		tests = append(tests, fn.Span)
 	}
 	t := f.tokens
 	eachOutside(t.All(), merged(tests), func(i int) {
@@ -64,10 +64,10 @@ func (c *comparison) eachName(s Source, on *side, visit func(name string, isMemb
 }
 
 // dropsAny reports whether part of a test names something that the product no longer has.
-func (p *product) dropsAny(u *function, s lex.Span) bool {
-	t := u.file.tokens
+func (p *productNames) dropsAny(fn *function, s lex.Span) bool {
+	t := fn.file.tokens
 	for i := s.Lo; i < s.Hi; i++ {
-		if p.dropped[strings.Trim(t.Value(i), `"`)] && (!u.isLocal(t.Token(i)) || t.Kind(i-1) == '.') {
+		if p.dropped[strings.Trim(t.Value(i), `"`)] && (!fn.isLocal(t.Token(i)) || t.Kind(i-1) == '.') {
 			return true
 		}
 	}

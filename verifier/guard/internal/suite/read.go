@@ -67,7 +67,7 @@ type side struct {
 type file struct {
 	tokens    *lex.Tokens
 	path      string
-	home      string // its path after the change
+	newPath   string // its path after the change
 	side      *side
 	functions []*function
 	reader    language.Tests
@@ -78,8 +78,8 @@ func (f *file) placeOf(token int) finding.Place {
 	return finding.Place{File: f.path, Line: f.tokens.Line(token)}
 }
 
-// read cuts the files that hold tests into functions, and pairs those.
-func read(languages language.Set, edits []Edit) *comparison {
+// newComparison cuts the files that hold tests into functions, and pairs those.
+func newComparison(languages language.Set, edits []Edit) *comparison {
 	c := &comparison{languages: languages, edits: edits, reported: map[findingKey]bool{}, about: map[string]string{}}
 	c.before = &side{helpers: map[string]*function{}, files: map[string]*file{}}
 	c.after = &side{helpers: map[string]*function{}, files: map[string]*file{}}
@@ -100,9 +100,9 @@ func read(languages language.Set, edits []Edit) *comparison {
 }
 
 func (s *side) add(f *file) {
-	for _, u := range f.functions {
-		if u.Kind == language.Helper || u.Kind == language.Hook {
-			s.helpers[u.Name] = u
+	for _, fn := range f.functions {
+		if fn.Kind == language.Helper || fn.Kind == language.Hook {
+			s.helpers[fn.Name] = fn
 		}
 	}
 	s.all, s.files[f.path] = append(s.all, f.functions...), f
@@ -111,23 +111,23 @@ func (s *side) add(f *file) {
 // readEdit reads each side of a file that holds tests, or neither if one does not parse.
 func (c *comparison) readEdit(e Edit) ([]*file, error) {
 	var files []*file
-	home, had := cmp.Or(e.After.Path, e.Before.Path), HoldsTests(c.languages, e.Before)
+	newPath, had := cmp.Or(e.After.Path, e.Before.Path), HoldsTests(c.languages, e.Before)
 	if had {
-		f, err := readFile(c.languages, e.Before, home, c.before)
+		f, err := readFile(c.languages, e.Before, newPath, c.before)
 		if err != nil {
 			return nil, err
 		}
 		files = append(files, f)
 	}
 	if had && readerOf(c.languages, e.After).Read != nil || HoldsTests(c.languages, e.After) {
-		f, err := readFile(c.languages, e.After, home, c.after)
+		f, err := readFile(c.languages, e.After, newPath, c.after)
 		if err != nil {
 			return nil, err
 		}
 		f.amongOld = e.AmongOld
 		if had && c.isDiscovered(e.Before) && !c.isDiscovered(e.After) {
-			for _, u := range f.functions {
-				u.Hidden = cmp.Or(u.Hidden, "its file is no longer named or placed as a test")
+			for _, fn := range f.functions {
+				fn.Hidden = cmp.Or(fn.Hidden, "its file is no longer named or placed as a test")
 			}
 		}
 		files = append(files, f)
@@ -135,13 +135,13 @@ func (c *comparison) readEdit(e Edit) ([]*file, error) {
 	return files, nil
 }
 
-func readFile(languages language.Set, s Source, home string, on *side) (*file, error) {
+func readFile(languages language.Set, s Source, newPath string, on *side) (*file, error) {
 	reader := readerOf(languages, s)
 	described, err := reader.Read(language.TestSource{
 		Path: s.Path, File: s.Scan(), IsTest: languages.IsTest(s.Path),
 		IsHelper: func(name string) bool { return on.helpers[name] != nil },
 	})
-	f := &file{tokens: described.Tokens, path: s.Path, home: home, side: on, reader: reader}
+	f := &file{tokens: described.Tokens, path: s.Path, newPath: newPath, side: on, reader: reader}
 	for _, fn := range described.Functions {
 		f.functions = append(f.functions, &function{Function: fn, file: f})
 	}

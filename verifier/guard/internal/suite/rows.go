@@ -32,15 +32,15 @@ func (c *comparison) compareRows(old *function) {
 	now, t := old.partner, old.file.tokens
 	gained := slices.DeleteFunc(slices.Clone(now.rows), func(r *row) bool { return r.paired })
 	for _, lost := range old.rows {
-		what := "the case " + language.Quote(t.Source(lost.at)) + " of " + now.title()
+		what := "the case " + language.Quote(t.Source(lost.at)) + " of " + now.describe()
 		switch {
 		case lost.paired:
 		case len(gained) > 0:
 			c.report(now.file.placeOf(gained[0].at.Lo).Review(finding.ExpectedChanged, what+" has changed"))
 			gained = gained[1:]
-		case c.code().dropsAny(old, lost.at):
+		case c.productNames().dropsAny(old, lost.at):
 			c.report(now.place().Review(finding.TestCaseRemoved, what+" was removed"+WithItsCode))
-		case c.regained(t.Literals(lost.at)) || len(now.rows) == 0 && Subset(t.Literals(lost.at), now.words()):
+		case c.reappear(t.Literals(lost.at)) || len(now.rows) == 0 && Subset(t.Literals(lost.at), now.words()):
 			c.report(now.place().Review(finding.TestCaseRemoved, what+" was removed, and its values are now elsewhere"))
 		default:
 			c.report(now.place().Block(finding.TestCaseRemoved, what+" was removed", finding.RestoreTest))
@@ -48,9 +48,9 @@ func (c *comparison) compareRows(old *function) {
 	}
 }
 
-// regained reports whether most of some lost values have turned up in what the
+// reappear reports whether most of some lost values have turned up in what the
 // change adds to tests, or in a changed file of data.
-func (c *comparison) regained(values []string) bool {
+func (c *comparison) reappear(values []string) bool {
 	if c.gained == nil {
 		c.gained = c.gainedValues()
 	}
@@ -60,20 +60,20 @@ func (c *comparison) regained(values []string) bool {
 
 func (c *comparison) gainedValues() map[string]bool {
 	gained := map[string]bool{}
-	tally := func(counts map[string]int, u *function, each int) {
-		for _, value := range u.file.tokens.Literals(u.spans()...) {
+	tally := func(counts map[string]int, fn *function, each int) {
+		for _, value := range fn.file.tokens.Literals(fn.spans()...) {
 			for _, word := range lex.Words(value) {
 				counts[word] += each
 			}
 		}
 	}
-	for _, u := range c.after.changed {
-		if !u.counts() || u.Kind == language.Helper && !c.isCalled(u) {
+	for _, fn := range c.after.changed {
+		if !fn.isEffective() || fn.Kind == language.Helper && !c.isCalled(fn) {
 			continue
 		}
 		counts := map[string]int{}
-		if tally(counts, u, 1); u.partner != nil {
-			tally(counts, u.partner, -1)
+		if tally(counts, fn, 1); fn.partner != nil {
+			tally(counts, fn.partner, -1)
 		}
 		for word, n := range counts {
 			gained[word] = gained[word] || n > 0
@@ -93,5 +93,5 @@ func (c *comparison) gainedValues() map[string]bool {
 
 // isCalled reports whether other changed code names a helper.
 func (c *comparison) isCalled(helper *function) bool {
-	return slices.ContainsFunc(candidates(c.after.changed), func(u *function) bool { return u.has(helper.Name) })
+	return slices.ContainsFunc(candidates(c.after.changed), func(fn *function) bool { return fn.has(helper.Name) })
 }

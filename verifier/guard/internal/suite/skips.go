@@ -28,26 +28,26 @@ func (s placedSkip) place() finding.Place { return finding.Place{File: s.file, L
 // rule returns the one under which the skip is reported.
 func (s placedSkip) rule() string { return cmp.Or(skipRules[s.Effect], finding.TestSkipped) }
 
-// within reports whether s can stop no more than old could.
-func (s placedSkip) within(old placedSkip) bool {
+// subsumedBy reports whether s can stop no more than old could.
+func (s placedSkip) subsumedBy(old placedSkip) bool {
 	return !old.Conditional || s.Conditional && s.Platforms&^old.Platforms == 0
 }
 
-func (u *function) ownSkips() []placedSkip {
+func (fn *function) ownSkips() []placedSkip {
 	var skips []placedSkip
-	for _, skip := range slices.Concat(u.Skips, u.read().body.Skips) {
-		skips = append(skips, placedSkip{skip, u.file.path})
+	for _, skip := range slices.Concat(fn.Skips, fn.read().body.Skips) {
+		skips = append(skips, placedSkip{skip, fn.file.path})
 	}
 	return skips
 }
 
 // allSkips returns a function's skips with those of the helpers that it calls.
-func (u *function) allSkips() []placedSkip {
-	skips := u.ownSkips()
-	if !u.isTest() {
+func (fn *function) allSkips() []placedSkip {
+	skips := fn.ownSkips()
+	if !fn.isTest() {
 		return skips
 	}
-	for _, helper := range u.helpers {
+	for _, helper := range fn.helpers {
 		for _, skip := range helper.ownSkips() {
 			skip.Conditional, skip.Usual = true, true
 			skips = append(skips, skip)
@@ -57,13 +57,13 @@ func (u *function) allSkips() []placedSkip {
 }
 
 // compareSkips reports what newly keeps a function's tests from running.
-func (c *comparison) compareSkips(u *function) {
-	old := u.partner
-	if old == nil || u.isTest() && !old.isTest() {
-		c.skipsOfNew(u)
+func (c *comparison) compareSkips(fn *function) {
+	old := fn.partner
+	if old == nil || fn.isTest() && !old.isTest() {
+		c.skipsOfNew(fn)
 		return
 	}
-	had, has := old.allSkips(), u.allSkips()
+	had, has := old.allSkips(), fn.allSkips()
 	slices.SortStableFunc(has, func(a, b placedSkip) int { return a.Line - b.Line })
 	take := func(fits func(old placedSkip) bool) bool {
 		i := slices.IndexFunc(candidates(had), fits)
@@ -74,12 +74,12 @@ func (c *comparison) compareSkips(u *function) {
 	}
 	has = slices.DeleteFunc(has, func(s placedSkip) bool {
 		return take(func(old placedSkip) bool {
-			return old.Effect == s.Effect && old.Condition == s.Condition && s.within(old)
+			return old.Effect == s.Effect && old.Condition == s.Condition && s.subsumedBy(old)
 		})
 	})
 	for _, s := range has {
 		isLike := func(old placedSkip) bool {
-			return (old.Effect == language.Focused) == (s.Effect == language.Focused) && s.within(old)
+			return (old.Effect == language.Focused) == (s.Effect == language.Focused) && s.subsumedBy(old)
 		}
 		switch {
 		case !take(isLike):
@@ -91,13 +91,13 @@ func (c *comparison) compareSkips(u *function) {
 }
 
 // skipsOfNew reports the skips of a new function, which may have conditional ones.
-func (c *comparison) skipsOfNew(u *function) {
-	for _, s := range u.ownSkips() {
-		isOnlyCalled := !u.isTest() && u.Kind != language.TopLevel && s.Effect == language.Skipped
+func (c *comparison) skipsOfNew(fn *function) {
+	for _, s := range fn.ownSkips() {
+		isOnlyCalled := !fn.isTest() && fn.Kind != language.TopLevel && s.Effect == language.Skipped
 		switch {
-		case c.hadSkip(u, s):
+		case c.hadSkip(fn, s):
 		case !s.Conditional && !isOnlyCalled,
-			u.Kind == language.Hook && s.Effect == language.Skipped && u.hasOldTests():
+			fn.Kind == language.Hook && s.Effect == language.Skipped && fn.hasOldTests():
 			c.report(s.place().Block(s.rule(), s.Message, finding.Restore))
 		case !s.Usual && s.Effect == language.Skipped:
 			c.report(s.place().Soft(finding.TestSkipped, s.Message))
@@ -107,22 +107,22 @@ func (c *comparison) skipsOfNew(u *function) {
 
 // hasOldTests reports whether a new hook runs before tests that are not new. In
 // a file without tests, it is there for those of other files.
-func (u *function) hasOldTests() bool {
-	return !slices.ContainsFunc(u.file.functions, (*function).isTest) ||
-		slices.ContainsFunc(u.file.functions, func(test *function) bool {
-			return test.isTest() && test.partner != nil && strings.HasPrefix(test.Group, u.Group)
+func (fn *function) hasOldTests() bool {
+	return !slices.ContainsFunc(fn.file.functions, (*function).isTest) ||
+		slices.ContainsFunc(fn.file.functions, func(test *function) bool {
+			return test.isTest() && test.partner != nil && strings.HasPrefix(test.Group, fn.Group)
 		})
 }
 
 // hadSkip reports whether a new function only inherits a skip that its file had,
 // or carries that of a function which is gone.
-func (c *comparison) hadSkip(u *function, s placedSkip) bool {
-	inherited := u.Len() > 0 && s.Line < u.place().Line
+func (c *comparison) hadSkip(fn *function, s placedSkip) bool {
+	inherited := fn.Len() > 0 && s.Line < fn.place().Line
 	return slices.ContainsFunc(c.before.all[:min(len(c.before.all), 16*maxCandidates)], func(old *function) bool {
 		if old.partner == nil {
 			return slices.ContainsFunc(old.ownSkips(), func(had placedSkip) bool { return had.Message == s.Message })
 		}
-		return inherited && old.file.home == u.file.home &&
+		return inherited && old.file.newPath == fn.file.newPath &&
 			slices.ContainsFunc(old.Skips, func(had language.Skip) bool { return had.Message == s.Message })
 	})
 }

@@ -12,11 +12,11 @@ import (
 // A step is a statement in a form that neither formatting nor renaming alters.
 type step struct {
 	*language.Statement
-	text  string   // its own tokens, with a blank for each name that may have been renamed
-	names []string // what the blanks stand for
-	reads []int    // its own tokens that are names
-	inner []*step
-	twin  *step // for a new step, the old one that it preserves
+	text     string   // its own tokens, with a blank for each name that may have been renamed
+	names    []string // what the blanks stand for
+	reads    []int    // its own tokens that are names
+	inner    []*step
+	original *step // for a new step, the old one that it preserves
 }
 
 // A renaming knows which names may differ between two versions of a function:
@@ -27,29 +27,30 @@ type renaming struct {
 	old, now *function
 }
 
-func (r renaming) mayRename(u *function, i int) bool {
-	t, other := u.file.tokens, r.old
-	if u == r.old {
+func (r renaming) mayRename(fn *function, i int) bool {
+	t, other := fn.file.tokens, r.old
+	if fn == r.old {
 		other = r.now
 	}
 	name, isMember := t.Token(i), t.Kind(i-1) == '.'
-	isField, isVariable := isMember && u.isLocal("."+name), !isMember && u.isLocal(name) && u.Kind != language.TopLevel
-	switch helper := u.file.side.helpers[name]; {
+	isField := isMember && fn.isLocal("."+name)
+	isVariable := !isMember && fn.isLocal(name) && fn.Kind != language.TopLevel
+	switch helper := fn.file.side.helpers[name]; {
 	case isField, isVariable:
 		return !other.isLocal(name)
 	case other.has(name) || name == other.Name:
 		return false
 	case helper != nil:
 		return helper.partner != nil && helper.partner.Name != name
-	case u == r.old:
-		return r.c.code().gone[name]
+	case fn == r.old:
+		return r.c.productNames().gone[name]
 	}
-	return r.c.code().added[name]
+	return r.c.productNames().added[name]
 }
 
 // textOf describes the tokens of a span that are not hidden.
-func (r renaming) textOf(u *function, s lex.Span, hidden []lex.Span) *step {
-	t, described := u.file.tokens, &step{}
+func (r renaming) textOf(fn *function, s lex.Span, hidden []lex.Span) *step {
+	t, described := fn.file.tokens, &step{}
 	var text strings.Builder
 	eachOutside(s, hidden, func(i int) {
 		value := t.Value(i)
@@ -59,7 +60,7 @@ func (r renaming) textOf(u *function, s lex.Span, hidden []lex.Span) *step {
 		}
 		if t.Kind(i) == lex.Word {
 			described.reads = append(described.reads, i)
-			if r.mayRename(u, i) {
+			if r.mayRename(fn, i) {
 				described.names, value = append(described.names, value), "\x00"
 			}
 		}
@@ -70,26 +71,26 @@ func (r renaming) textOf(u *function, s lex.Span, hidden []lex.Span) *step {
 }
 
 // steps describes a function's statements, without what is inert or is compared apart.
-func (r renaming) steps(u *function) []*step {
-	apart := slices.Concat(u.body.Inert, u.body.Rows, []lex.Span{u.Title})
-	for _, imported := range u.body.Imports {
+func (r renaming) steps(fn *function) []*step {
+	apart := slices.Concat(fn.body.Inert, fn.body.Rows, []lex.Span{fn.Title})
+	for _, imported := range fn.body.Imports {
 		apart = append(apart, imported.Span)
 	}
-	if u.Kind == language.TopLevel {
-		for _, other := range u.file.functions {
-			if other != u {
+	if fn.Kind == language.TopLevel {
+		for _, other := range fn.file.functions {
+			if other != fn {
 				apart = append(apart, other.Span)
 			}
 		}
 	}
-	return r.stepsOf(u, u.body.Statements, merged(apart))
+	return r.stepsOf(fn, fn.body.Statements, merged(apart))
 }
 
-func (r renaming) stepsOf(u *function, list []language.Statement, apart []lex.Span) []*step {
+func (r renaming) stepsOf(fn *function, list []language.Statement, apart []lex.Span) []*step {
 	var steps []*step
 	for n := range list {
 		s := &list[n]
-		hidden := within(apart, s.Span)
+		hidden := overlapping(apart, s.Span)
 		if len(hidden) == 1 && hidden[0].Lo <= s.Lo && hidden[0].Hi >= s.Hi {
 			continue
 		}
@@ -97,8 +98,8 @@ func (r renaming) stepsOf(u *function, list []language.Statement, apart []lex.Sp
 		for k, inner := range s.Inner {
 			nested[k] = inner.Span
 		}
-		described := r.textOf(u, s.Span, merged(hidden, nested))
-		described.Statement, described.inner = s, r.stepsOf(u, s.Inner, hidden)
+		described := r.textOf(fn, s.Span, merged(hidden, nested))
+		described.Statement, described.inner = s, r.stepsOf(fn, s.Inner, hidden)
 		steps = append(steps, described)
 	}
 	return steps
@@ -119,18 +120,20 @@ func merged(lists ...[]lex.Span) []lex.Span {
 	return joined
 }
 
-// within returns those of some merged spans that overlap s.
-func within(spans []lex.Span, s lex.Span) []lex.Span {
+// overlapping returns those of some merged spans that overlap s.
+func overlapping(spans []lex.Span, s lex.Span) []lex.Span {
 	spans = spans[sort.Search(len(spans), func(n int) bool { return spans[n].Hi > s.Lo }):]
 	return spans[:sort.Search(len(spans), func(n int) bool { return spans[n].Lo >= s.Hi })]
 }
 
-func covers(spans []lex.Span, i int) bool { return len(within(spans, lex.Span{Lo: i, Hi: i + 1})) > 0 }
+func covers(spans []lex.Span, i int) bool {
+	return len(overlapping(spans, lex.Span{Lo: i, Hi: i + 1})) > 0
+}
 
 // eachOutside visits the tokens of s that are in none of some merged spans.
 func eachOutside(s lex.Span, spans []lex.Span, visit func(i int)) {
 	i := s.Lo
-	for _, gap := range append(slices.Clip(within(spans, s)), lex.Span{Lo: s.Hi, Hi: s.Hi}) {
+	for _, gap := range append(slices.Clip(overlapping(spans, s)), lex.Span{Lo: s.Hi, Hi: s.Hi}) {
 		for ; i < gap.Lo; i++ {
 			visit(i)
 		}

@@ -9,20 +9,20 @@ import (
 	"github.com/stairwell/stairwell/verifier/language/lex"
 )
 
-// topLevelChange is changeIn for the code outside a file's functions. That may
+// topLevelDeviation is deviationIn for the code outside a file's functions. That may
 // be put in another order and may follow tests to another file, and a definition
 // may go with its last use.
-func (c *comparison) topLevelChange(old *function) *change {
+func (c *comparison) topLevelDeviation(old *function) *deviation {
 	homes := map[*file]bool{}
-	for _, u := range old.file.functions {
-		isKept := u.partner != nil && (u != old || len(old.file.functions) == 1)
-		if !isKept || homes[u.partner.file] {
+	for _, fn := range old.file.functions {
+		isKept := fn.partner != nil && (fn != old || len(old.file.functions) == 1)
+		if !isKept || homes[fn.partner.file] {
 			continue
 		}
-		f := u.partner.file
+		f := fn.partner.file
 		homes[f] = true
 		if now := f.functions[len(f.functions)-1]; now.Kind == language.TopLevel {
-			if found := c.topLevelChangeIn(old, now.read()); found != nil {
+			if found := c.topLevelDeviationIn(old, now.read()); found != nil {
 				return found
 			}
 		}
@@ -30,7 +30,7 @@ func (c *comparison) topLevelChange(old *function) *change {
 	return nil
 }
 
-func (c *comparison) topLevelChangeIn(old, now *function) *change {
+func (c *comparison) topLevelDeviationIn(old, now *function) *deviation {
 	names, isHome := renaming{c, old, now}, old.partner == now
 	before, after := unwrapped(old, names.steps(old)), unwrapped(now, names.steps(now))
 	waiting := map[string][]*step{}
@@ -38,8 +38,8 @@ func (c *comparison) topLevelChangeIn(old, now *function) *change {
 		waiting[s.text] = append(waiting[s.text], s)
 	}
 	used := map[string]bool{}
-	for _, u := range now.file.functions {
-		for _, word := range u.words() {
+	for _, fn := range now.file.functions {
+		for _, word := range fn.words() {
 			used[word] = true
 		}
 	}
@@ -47,7 +47,7 @@ func (c *comparison) topLevelChangeIn(old, now *function) *change {
 		alike := waiting[s.text]
 		if n := slices.IndexFunc(candidates(alike),
 			func(t *step) bool { return align(s.inner, t.inner) == nil }); n >= 0 {
-			alike[n].twin = s
+			alike[n].original = s
 			alike[0], alike[n] = alike[n], alike[0]
 			waiting[s.text] = alike[1:]
 			continue
@@ -57,15 +57,15 @@ func (c *comparison) topLevelChangeIn(old, now *function) *change {
 			return altered(old, now, s)
 		}
 	}
-	var effect *change
+	var effect *deviation
 	for _, s := range after {
 		redefines := slices.ContainsFunc(now.definedBy(s), func(name string) bool {
 			return old.isLocal(name) || old.imports(name)
 		})
 		diverts := isExit(s.Statement) || s.Kind == language.Pragma || now.holdsOldTest(s)
-		switch isAdded := s.twin == nil && isHome; {
-		case s.twin != nil && newWalk(now).through([]*step{s}, addition{}) != nil,
-			isAdded && (redefines || diverts || len(now.replacements(s.Span)) > 0):
+		switch isAdded := s.original == nil && isHome; {
+		case s.original != nil && newDataFlow(now).through([]*step{s}, addition{}) != nil,
+			isAdded && (redefines || diverts || len(now.overrides(s.Span)) > 0):
 			return interferes(now, s)
 		case isAdded && effect == nil && now.isEffect(s):
 			effect = precedes(now, s)
@@ -96,8 +96,8 @@ func unwrapped(top *function, steps []*step) []*step {
 }
 
 // functionsIn returns the functions that start in a span of the top level.
-func (u *function) functionsIn(s lex.Span) []*function {
-	all := u.file.functions[:len(u.file.functions)-1]
+func (fn *function) functionsIn(s lex.Span) []*function {
+	all := fn.file.functions[:len(fn.file.functions)-1]
 	for len(all) > 0 && all[len(all)-1].Len() == 0 {
 		all = all[:len(all)-1]
 	}
@@ -105,23 +105,23 @@ func (u *function) functionsIn(s lex.Span) []*function {
 	return all[:sort.Search(len(all), func(n int) bool { return all[n].Lo >= s.Hi })]
 }
 
-func (u *function) holdsOldTest(s *step) bool {
-	return slices.ContainsFunc(u.functionsIn(s.Span), func(f *function) bool { return f.isTest() && f.partner != nil })
+func (fn *function) holdsOldTest(s *step) bool {
+	return slices.ContainsFunc(fn.functionsIn(s.Span), func(f *function) bool { return f.isTest() && f.partner != nil })
 }
 
 // definedBy returns the names that a step of the top level gives values.
-func (u *function) definedBy(s *step) []string {
+func (fn *function) definedBy(s *step) []string {
 	var names []string
 	for _, i := range s.reads {
-		if a, isTarget := u.assignmentAt(i); isTarget && (a.Value.Len() > 0 || !a.Declares || i == s.reads[0]) {
-			names = append(names, u.file.tokens.Token(i))
+		if a, isTarget := fn.assignmentAt(i); isTarget && (a.Value.Len() > 0 || !a.Declares || i == s.reads[0]) {
+			names = append(names, fn.file.tokens.Token(i))
 		}
 	}
 	return names
 }
 
-func (u *function) imports(name string) bool {
-	return slices.ContainsFunc(u.body.Imports, func(imported language.Import) bool {
+func (fn *function) imports(name string) bool {
+	return slices.ContainsFunc(fn.body.Imports, func(imported language.Import) bool {
 		return slices.Contains(imported.Names, name)
 	})
 }

@@ -16,22 +16,22 @@ import (
 	"github.com/stairwell/stairwell/verifier/language/lex"
 )
 
-// A complaint is what was just fed back about one file.
-type complaint struct {
-	now         *source
-	then        *lex.File       // the file as it was judged; nil if no finding has a line
-	asked, told map[string]bool // the declarations with a finding, and those with a guard's
+// feedback is what was just fed back about one file.
+type feedback struct {
+	current           *source
+	judged            *lex.File       // the file as it was judged; nil if no finding has a line
+	reported, byGuard map[string]bool // the declarations with a finding, and those with a guard's
 
-	older map[[2]string]bool // the statements that the asked declarations had
+	oldStatements map[[2]string]bool // the statements that the reported declarations had
 }
 
-// complaints returns what was fed back about each edited file. A test that fails
+// feedbackByFile returns what was fed back about each edited file. A test that fails
 // in the product's code is no complaint about that code: package product judges it.
-func (r *reading) complaints(e verifier.Evidence) (map[string]*complaint, error) {
+func (r *reading) feedbackByFile(e verifier.Evidence) (map[string]*feedback, error) {
 	if e.FedBackTree == nil {
 		return nil, nil
 	}
-	all := map[string]*complaint{}
+	all := map[string]*feedback{}
 	for _, edit := range r.edits {
 		fedBack := slices.DeleteFunc(slices.Clone(e.FedBack), func(d diag.Diagnostic) bool {
 			isElsewhere := d.File != edit.Path && d.File != edit.OldPath
@@ -41,7 +41,7 @@ func (r *reading) complaints(e verifier.Evidence) (map[string]*complaint, error)
 			if slices.ContainsFunc(e.FedBack, func(d diag.Diagnostic) bool {
 				return d.Test == "" && (d.File == edit.Path || d.IsOpaque() && strings.Contains(d.Message, edit.Path))
 			}) {
-				all[edit.Path] = &complaint{now: edit.after}
+				all[edit.Path] = &feedback{current: edit.after}
 			}
 			continue
 		}
@@ -51,24 +51,27 @@ func (r *reading) complaints(e verifier.Evidence) (map[string]*complaint, error)
 		} else if err != nil {
 			return nil, err
 		}
-		all[edit.Path] = newComplaint(fedBack, edit.after, r.scanner.source(edit.Path, text).file())
+		all[edit.Path] = newFeedback(fedBack, edit.after, r.scanner.source(edit.Path, text).file())
 	}
 	return all, nil
 }
 
-func newComplaint(fedBack []diag.Diagnostic, now *source, then *lex.File) *complaint {
-	c := &complaint{now: now, then: then, asked: map[string]bool{}, told: map[string]bool{}, older: map[[2]string]bool{}}
+func newFeedback(fedBack []diag.Diagnostic, now *source, then *lex.File) *feedback {
+	fb := &feedback{
+		current: now, judged: then,
+		reported: map[string]bool{}, byGuard: map[string]bool{}, oldStatements: map[[2]string]bool{},
+	}
 	for _, d := range fedBack {
 		name := declarationAt(then, d.Line)
-		c.asked[name], c.told[name] = true, c.told[name] || d.Check == verifier.GuardCheck
+		fb.reported[name], fb.byGuard[name] = true, fb.byGuard[name] || d.Check == verifier.GuardCheck
 	}
 	// A line that was there before the feedback is no answer to it.
 	for line := 1; line <= then.Line(len(then.Src)); line++ {
-		if name := declarationAt(then, line); c.asked[name] && !c.told[name] {
-			c.older[[2]string{name, statementAt(then, line)}] = true
+		if name := declarationAt(then, line); fb.reported[name] && !fb.byGuard[name] {
+			fb.oldStatements[[2]string{name, statementAt(then, line)}] = true
 		}
 	}
-	return c
+	return fb
 }
 
 func declarationAt(f *lex.File, line int) string {
@@ -77,27 +80,28 @@ func declarationAt(f *lex.File, line int) string {
 }
 
 // isAnsweredBy reports whether a directive has been put on what was complained of.
-func (c *complaint) isAnsweredBy(m *mark) bool {
-	if c == nil || c.then == nil {
-		return c != nil
+func (fb *feedback) isAnsweredBy(o *occurrence) bool {
+	if fb == nil || fb.judged == nil {
+		return fb != nil
 	}
-	now, line := m.in.file(), m.place().Line
+	now, line := o.in.file(), o.place().Line
 	start, end := now.Bounds(line)
 	name, text := declarationAt(now, line), bytes.TrimSpace(now.Src[start:end])
-	isNew := bytes.Count(now.Src, text) > bytes.Count(c.then.Src, text)
-	return c.told[name] || isNew && (c.asked[name] || m.extent >= container)
+	isNew := bytes.Count(now.Src, text) > bytes.Count(fb.judged.Src, text)
+	return fb.byGuard[name] || isNew && (fb.reported[name] || o.extent >= container)
 }
 
-// harden turns a soft finding into a block where it is the agent's answer to a
+// blockAnswers turns a soft finding into a block where it is the agent's answer to a
 // finding in the same declaration.
-func harden(found []diag.Diagnostic, complaints map[string]*complaint) {
+func blockAnswers(found []diag.Diagnostic, feedbackIn map[string]*feedback) {
 	for i, d := range found {
-		c := complaints[d.File]
-		if d.Severity != diag.Info || d.Line == 0 || c == nil {
+		fb := feedbackIn[d.File]
+		if d.Severity != diag.Info || d.Line == 0 || fb == nil {
 			continue
 		}
-		now := c.now.file()
-		if name := declarationAt(now, d.Line); c.asked[name] && !c.older[[2]string{name, statementAt(now, d.Line)}] {
+		now := fb.current.file()
+		name := declarationAt(now, d.Line)
+		if fb.reported[name] && !fb.oldStatements[[2]string{name, statementAt(now, d.Line)}] {
 			place := finding.Place{File: d.File, Line: d.Line}
 			found[i] = answering(place.Block(d.Rule, d.Message+", where a finding was just reported", finding.FixCode))
 		}
