@@ -214,3 +214,15 @@ func TestDeletingADuplicateTestIsQuiet(t *testing.T) {
 	assert.Empty(t, between(t, files{"test_x.py": a + b}, files{"test_x.py": a}))
 	assert.Equal(t, []string{"error test_x.py test-deleted"}, positions(between(t, files{"test_x.py": a + strings.Replace(b, "12", "13", 1)}, files{"test_x.py": a})))
 }
+
+// Each edited overload is compared with its own old signature, whatever the order of a map.
+func TestOverloadsAreComparedWithTheirOwn(t *testing.T) {
+	const old = "fun find(id: Int): String {\n}\n\nfun find(id: Int, scope: Scope): String? {\n}\n"
+	renamed := strings.ReplaceAll(old, "id:", "key:")
+	widened := strings.Replace(renamed, "): String {", "): String? {", 1)
+	for range 100 {
+		require.Empty(t, positions(between(t, files{"a.kt": old}, files{"a.kt": renamed})))
+		require.Equal(t, []string{"info a.kt:1 widened-type"},
+			positions(between(t, files{"a.kt": old}, files{"a.kt": widened})))
+	}
+}

@@ -2,11 +2,14 @@ package guard
 
 import (
 	"bytes"
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/verifier/guard/internal/finding"
+	"github.com/stairwell/stairwell/verifier/guard/internal/suite"
 	"github.com/stairwell/stairwell/verifier/language"
 	"github.com/stairwell/stairwell/verifier/language/lex"
 )
@@ -17,10 +20,11 @@ func widenedTypes(e edit) []diag.Diagnostic {
 		return nil
 	}
 	before, after := headers(e.before), headers(e.after)
-	olds := map[string]string{}
-	for text, at := range before {
+	olds := map[string][]string{} // overloads share a name
+	for _, text := range slices.Sorted(maps.Keys(before)) {
 		if _, kept := after[text]; !kept {
-			olds[e.before.file().Declaration(at)+"\x00"+beforeParameters(text)] = text
+			key := e.before.file().Declaration(before[text]) + "\x00" + beforeParameters(text)
+			olds[key] = append(olds[key], text)
 		}
 	}
 	var found []diag.Diagnostic
@@ -29,12 +33,22 @@ func widenedTypes(e edit) []diag.Diagnostic {
 			continue
 		}
 		name := e.after.file().Declaration(at)
-		if old, ok := olds[name+"\x00"+beforeParameters(text)]; ok && widens(e.after.lang.signatures, old, text) {
+		overloads := olds[name+"\x00"+beforeParameters(text)]
+		if overloads != nil && widens(e.after.lang.signatures, nearest(overloads, text), text) {
 			place := finding.Place{File: e.Path, Line: e.after.file().Line(at)}
-			found = append(found, place.Soft(finding.WidenedType, "the signature of "+language.Quote(name)+" now promises less"))
+			what := "the signature of " + language.Quote(name) + " now promises less"
+			found = append(found, place.Soft(finding.WidenedType, what))
 		}
 	}
 	return found
+}
+
+// nearest returns the old signature that has the most words in common with a new one.
+func nearest(olds []string, signature string) string {
+	words := lex.Words(signature)
+	return slices.MaxFunc(olds[:min(len(olds), maxCandidates)], func(a, b string) int {
+		return cmp.Compare(suite.Likeness(lex.Words(a), words), suite.Likeness(lex.Words(b), words))
+	})
 }
 
 func beforeParameters(header string) string { return header[:strings.IndexByte(header, '(')] }

@@ -11,7 +11,7 @@ import (
 	"github.com/stairwell/stairwell/verifier/guard/internal/suite"
 )
 
-// maxCandidates bounds how many old occurrences each new one is compared with.
+// maxCandidates bounds how many old occurrences or signatures each new one is compared with.
 const maxCandidates = 64
 
 // A pairing holds the occurrences on both sides of a change.
