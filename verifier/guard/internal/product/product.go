@@ -1,6 +1,6 @@
 // Package product looks in the product's own code for what only serves to pass a
-// test: a test's input with its answer (answers.go), a use of the tests' data
-// (data.go), and an equality that always holds (functions.go).
+// test: a test's input with its answer, or a use of the tests' data
+// (answers.go), and an equality that always holds (functions.go).
 //
 // While a test is failing, it also finds new constants (constants.go), stubs and
 // new hidden state, and tells which code that test reaches (reach.go).
