@@ -84,9 +84,6 @@ type filePair struct {
 	changed  bool
 }
 
-func (f *filePair) before() *side { return &f.old }
-func (f *filePair) after() *side  { return &f.now }
-
 // pairFiles deals the findings out to files, following renames.
 func pairFiles(old, now []finding, c diff.Change) []*filePair {
 	was, is := map[string]*filePair{}, map[string]*filePair{}
@@ -134,22 +131,23 @@ func (s *side) sort() {
 // on returns the findings on a line, which counts from 1.
 func (s *side) on(line int) []finding {
 	fs := s.findings[sort.Search(len(s.findings), func(i int) bool { return s.findings[i].line >= line }):]
-	return fs[:runOn(fs, line)]
+	return leading(fs, line)
 }
 
-func runOn(fs []finding, line int) (n int) {
-	for n < len(fs) && fs[n].line == line {
-		n++
+// leading returns the findings at the start of fs that are on a line.
+func leading(fs []finding, line int) []finding {
+	if n := slices.IndexFunc(fs, func(x finding) bool { return x.line != line }); n >= 0 {
+		return fs[:n]
 	}
-	return n
+	return fs
 }
 
 // eachLine calls f with the findings of each line that has any.
 func (s *side) eachLine(f func(line int, fs []finding)) {
 	for fs := s.findings; len(fs) > 0; {
-		n := runOn(fs, fs[0].line)
-		f(fs[0].line, fs[:n])
-		fs = fs[n:]
+		first := leading(fs, fs[0].line)
+		f(fs[0].line, first)
+		fs = fs[len(first):]
 	}
 }
 
@@ -207,6 +205,63 @@ func matchFile(f *filePair, c diff.Change) {
 	}
 }
 
+// A candidate is an unmatched finding that may have changed its place.
+type candidate struct {
+	*finding
+	file         *filePair
+	side         *side
+	above, below []int32 // the neighbours of a line that may have moved, the nearest first
+}
+
+// candidates returns the unmatched findings of each side that pass a test.
+func candidates(files []*filePair, test func(candidate) bool) (old, now []candidate) {
+	appendFrom := func(all []candidate, f *filePair, s *side) []candidate {
+		for i := range s.findings {
+			if c := (candidate{finding: &s.findings[i], file: f, side: s}); !c.matched && test(c) {
+				all = append(all, c)
+			}
+		}
+		return all
+	}
+	for _, f := range files {
+		old, now = appendFrom(old, f, &f.old), appendFrom(now, f, &f.now)
+	}
+	return old, now
+}
+
+// onChangedLine reports whether the change removed or added the finding's line.
+func (c candidate) onChangedLine() bool {
+	return c.side.outline != nil && c.line > 0 && c.line <= len(c.side.lines) && c.side.lines[c.line-1].twin == none
+}
+
+// matchByKey matches each old candidate with the best of the first few new ones
+// that have its key, unless they all score 0.
+func matchByKey[K comparable](old, now []candidate, key func(candidate) K, score func(old, now candidate) int) {
+	queues := map[K][]*candidate{}
+	for i, y := range now {
+		if k := key(y); !y.matched {
+			queues[k] = append(queues[k], &now[i])
+		}
+	}
+	for _, x := range old {
+		if x.matched {
+			continue
+		}
+		waiting := queues[key(x)]
+		best, top := none, 0
+		for n, y := range waiting[:min(len(waiting), maxCandidates)] {
+			if s := score(x, *y); s > top {
+				best, top = n, s
+			}
+		}
+		if best != none {
+			match(x.finding, waiting[best].finding)
+			copy(waiting[1:], waiting[:best]) // the head is short, and the tail may not be
+			queues[key(x)] = waiting[1:]
+		}
+	}
+}
+
 // matchTests matches failing tests that their place did not. A test has a name,
 // so the same failure is the same wherever in its file it is, or in whichever
 // changed file. The exception is a failure that moved from one assertion to
@@ -216,36 +271,25 @@ func matchTests(files []*filePair) {
 		kind uint64
 		file *filePair
 	}
+	old, now := candidates(files, func(c candidate) bool { return c.d.Test != "" })
 	for _, acrossFiles := range [...]bool{false, true} {
-		open := queues[key]{}
-		each := func(sideOf func(*filePair) *side, visit func(key, placed)) {
-			for _, f := range files {
-				s, k := sideOf(f), key{file: f}
-				if acrossFiles && f.changed {
-					k.file = nil
-				}
-				for i := range s.findings {
-					if x := &s.findings[i]; !x.matched && x.d.Test != "" {
-						k.kind = x.kind
-						visit(k, placed{x, s})
-					}
-				}
+		keyOf := func(c candidate) key {
+			if acrossFiles && c.file.changed {
+				return key{kind: c.kind}
 			}
+			return key{c.kind, c.file}
 		}
-		each((*filePair).after, open.add)
-		each((*filePair).before, func(k key, old placed) {
-			open.matchBest(k, old, func(now placed) int { return sameAssertion(old, now, acrossFiles) })
-		})
+		matchByKey(old, now, keyOf, func(x, y candidate) int { return sameAssertion(x, y, acrossFiles) })
 	}
 }
 
-func sameAssertion(old, now placed, acrossFiles bool) (score int) {
+func sameAssertion(old, now candidate, acrossFiles bool) (score int) {
 	switch {
 	case acrossFiles && old.d.Source == "":
 		return 0 // nothing shows that this is more than a namesake
 	case scan.HashSqueezed(old.d.Source) == scan.HashSqueezed(now.d.Source):
 		return 2
-	case !acrossFiles && (old.line == 0 || now.line == 0 || old.isFree()):
+	case !acrossFiles && (old.line == 0 || now.line == 0 || old.onChangedLine()):
 		return 1
 	}
 	return 0

@@ -32,8 +32,6 @@ type cause struct {
 type causes struct {
 	change   diff.Change
 	bySymbol map[string][]*cause
-	files    int
-	bytes    int
 }
 
 // of returns the edit that most likely caused a finding, or nil.
@@ -104,15 +102,16 @@ func (cs *causes) add(c cause) {
 
 func (cs *causes) load() {
 	cs.bySymbol = map[string][]*cause{}
+	files, size := 0, 0
 	for _, f := range cs.change.Files {
 		if f.Status == diff.Added || f.Kind != diff.Regular {
 			continue
 		}
-		if cs.files++; cs.files > maxCauseFiles || cs.bytes > maxCauseBytes {
+		if files++; files > maxCauseFiles || size > maxCauseBytes {
 			return
 		}
 		before, after := readFile(cs.change.Before, f.OldPath), readFile(cs.change.After, f.Path)
-		if cs.bytes += len(before) + len(after); cs.bytes <= maxCauseBytes {
+		if size += len(before) + len(after); size <= maxCauseBytes {
 			cs.file(f, newOutline(before), newOutline(after))
 		}
 	}
@@ -130,12 +129,11 @@ func (cs *causes) file(f diff.File, old, now *outline) {
 	for _, h := range diff.Slices(hashes(old), hashes(now)) {
 		e.hunk(h)
 	}
-	module := strings.TrimSuffix(path.Base(f.OldPath), path.Ext(f.OldPath))
-	switch f.Status {
+	switch name := module(path.Base(f.OldPath)); f.Status {
 	case diff.Deleted:
-		cs.add(cause{symbol: module, file: f.Path, what: "deleted the module"})
+		cs.add(cause{symbol: name, file: f.Path, what: "deleted the module"})
 	case diff.Renamed:
-		cs.add(cause{symbol: module, file: f.Path, what: "moved the module"})
+		cs.add(cause{symbol: name, file: f.Path, what: "moved the module"})
 	}
 }
 
@@ -171,14 +169,9 @@ func (e editedFile) removed(i int32, c cause) {
 	u := e.old.unitOf(i)
 	switch kept := e.now.unitByID(u.id); {
 	case i == u.header && kept == nil:
-		c.symbol, c.what = u.Name, "removed"
-		if c.now != "" {
-			if v := e.now.unitOf(int32(c.line - 1)); int(v.header) == c.line-1 && e.old.unitByID(v.id) == nil {
-				c.what = "renamed"
-			}
-		}
-		if c.what == "removed" {
-			c.now = ""
+		c.symbol, c.what = u.Name, "renamed"
+		if c.now == "" || !e.declaresNewName(int32(c.line-1)) {
+			c.what, c.now = "removed", ""
 		}
 		e.add(c)
 	case i == u.header:
@@ -205,6 +198,13 @@ func (e editedFile) removed(i int32, c cause) {
 	}
 }
 
+// declaresNewName reports whether a new line is the header of a unit that the old file lacks.
+func (e editedFile) declaresNewName(i int32) bool {
+	u := e.now.unitOf(i)
+	return u.header == i && e.old.unitByID(u.id) == nil
+}
+
+// member returns the first word of a line that is no modifier.
 func member(line string) string {
 	word, rest := scan.NextWord(line)
 	for scan.OneOf(word, "pub", "crate", "public", "private", "protected", "readonly", "static") {

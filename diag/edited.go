@@ -70,11 +70,11 @@ func compare(old, now *side, u, v *unit) {
 // former self of a similar new one.
 func matchEditedLines(files []*filePair) {
 	inParallel(len(files), func(n int) {
-		var old, now stretch
+		var old, now hunkSide
 		for _, e := range files[n].old.edits {
 			for _, h := range joinHunks(e.unit, e.hunks) {
 				if old.load(&files[n].old, e.unit, h.OldLine, h.OldCount) && now.load(e.now, e.unit.partner, h.NewLine, h.NewCount) {
-					matchStretches(&old, &now)
+					matchHunk(&old, &now)
 				}
 			}
 		}
@@ -118,22 +118,22 @@ func (o *outline) hasWords(i int32) bool {
 	return word != ""
 }
 
-// A stretch is one side of a hunk.
-type stretch struct {
+// A hunkSide is one side of a hunk.
+type hunkSide struct {
 	side  *side
 	lines []int32
 	open  []spot     // the unmatched findings, by kind and place
 	words [][]uint64 // of each line, sorted
 }
 
-// A spot is a finding and the index of its line in a stretch.
+// A spot is a finding and the index of its line in a hunkSide.
 type spot struct {
 	*finding
 	at int
 }
 
 // load reports whether the given lines of a unit hold an unmatched finding.
-func (s *stretch) load(in *side, u *unit, from, count int) bool {
+func (s *hunkSide) load(in *side, u *unit, from, count int) bool {
 	s.side, s.lines, s.open = in, s.lines[:0], s.open[:0]
 	for _, i := range u.lines[from-1:][:count] {
 		// An edit may have made a statement into a variable's declaration, or back.
@@ -151,7 +151,7 @@ func (s *stretch) load(in *side, u *unit, from, count int) bool {
 	return len(s.open) > 0
 }
 
-func (s *stretch) prepare() {
+func (s *hunkSide) prepare() {
 	slices.SortFunc(s.open, func(a, b spot) int {
 		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.at, b.at), cmp.Compare(a.index, b.index))
 	})
@@ -178,15 +178,15 @@ func hashWord(word string) uint64 {
 	return scan.HashSqueezed(word) | 1
 }
 
-// A likeness compares two lines by their words. It is measured against the
+// An overlap compares two lines by their words. It is measured against the
 // shorter, so that a line is wholly like each piece a formatter splits it into.
-type likeness struct {
+type overlap struct {
 	shared, shorter, longer int
-	telling                 int // of the shared words; see hashWord
+	distinctive             int // of the shared words; see hashWord
 }
 
-func liken(a, b []uint64) likeness {
-	l := likeness{shorter: min(len(a), len(b)), longer: max(len(a), len(b))}
+func overlapOf(a, b []uint64) overlap {
+	l := overlap{shorter: min(len(a), len(b)), longer: max(len(a), len(b))}
 	for len(a) > 0 && len(b) > 0 {
 		switch {
 		case a[0] < b[0]:
@@ -194,24 +194,24 @@ func liken(a, b []uint64) likeness {
 		case a[0] > b[0]:
 			b = b[1:]
 		default:
-			l.shared, l.telling = l.shared+1, l.telling+int(a[0]&1)
+			l.shared, l.distinctive = l.shared+1, l.distinctive+int(a[0]&1)
 			a, b = a[1:], b[1:]
 		}
 	}
 	return l
 }
 
-func (l likeness) enough() bool { return 2*l.shared >= l.shorter }
+func (l overlap) enough() bool { return 2*l.shared >= l.shorter }
 
 // beats reports whether l is closer both in count and in proportion.
-func (l likeness) beats(m likeness) bool {
+func (l overlap) beats(m overlap) bool {
 	return l.shared > m.shared && l.shared*m.shorter > m.shared*l.shorter
 }
 
 // score orders candidates: by proportion, and then by how little else differs.
-func (l likeness) score() int { return 1000*(100*l.shared/l.shorter) + 100*l.shared/l.longer }
+func (l overlap) score() int { return 1000*(100*l.shared/l.shorter) + 100*l.shared/l.longer }
 
-func matchStretches(old, now *stretch) {
+func matchHunk(old, now *hunkSide) {
 	old.prepare()
 	now.prepare()
 	rest := now.open
@@ -224,7 +224,7 @@ func matchStretches(old, now *stretch) {
 			if y.kind != x.kind || y.matched {
 				continue
 			}
-			l := liken(old.words[x.at], now.words[y.at])
+			l := overlapOf(old.words[x.at], now.words[y.at])
 			if l.score() > top && isEdit(old, now, x.at, y.at, l) {
 				best, top = n, l.score()
 			}
@@ -242,12 +242,12 @@ func matchStretches(old, now *stretch) {
 
 // isEdit reports whether a line of old became a line of now. Common words, or
 // a single word, count only if they are most of what the lines have.
-func isEdit(old, now *stretch, i, j int, l likeness) bool {
+func isEdit(old, now *hunkSide, i, j int, l overlap) bool {
 	was, is := old.words[i], now.words[j]
 	switch {
 	case !l.enough() || now.outdone(j, was, l) || old.outdone(i, is, l):
 		return false
-	case l.telling > 0 && (l.shared >= 2 || l.longer <= 3) || 2*l.shared > l.longer:
+	case l.distinctive > 0 && (l.shared >= 2 || l.longer <= 3) || 2*l.shared > l.longer:
 		return true
 	case len(is) < len(was):
 		return l.shared == l.shorter && now.isPiece(j, was)
@@ -257,10 +257,10 @@ func isEdit(old, now *stretch, i, j int, l likeness) bool {
 
 // isPiece reports whether a line is one of several that make up a longer one,
 // with the given words, as when a formatter splits it.
-func (s *stretch) isPiece(at int, words []uint64) bool {
+func (s *hunkSide) isPiece(at int, words []uint64) bool {
 	for _, next := range [...]int{at - 1, at + 1} {
 		if next >= 0 && next < len(s.lines) {
-			if l := liken(words, s.words[next]); l.shared == l.shorter {
+			if l := overlapOf(words, s.words[next]); l.shared == l.shorter {
 				return true
 			}
 		}
@@ -270,12 +270,12 @@ func (s *stretch) isPiece(at int, words []uint64) bool {
 
 // outdone reports whether a line near the one at the given index is more like
 // the words. Then the finding was fixed there, and this is another.
-func (s *stretch) outdone(at int, words []uint64, l likeness) bool {
+func (s *hunkSide) outdone(at int, words []uint64, l overlap) bool {
 	if l.shared == l.shorter {
 		return false
 	}
 	for rival := max(at-rivalReach, 0); rival < min(at+rivalReach+1, len(s.lines)); rival++ {
-		if liken(words, s.words[rival]).beats(l) {
+		if overlapOf(words, s.words[rival]).beats(l) {
 			return true
 		}
 	}

@@ -24,9 +24,7 @@ func setKinds(old, now []finding, c diff.Change) {
 			}
 		}
 	})
-	if names := formerNames(c); len(names) > 0 {
-		followRenames(old, now, names, formerWords(c), seed)
-	}
+	followRenames(old, now, c, seed)
 }
 
 func kindOf(seed maphash.Seed, d *Diagnostic, test, message string) uint64 {
@@ -40,7 +38,17 @@ func kindOf(seed maphash.Seed, d *Diagnostic, test, message string) uint64 {
 // followRenames gives a finding that names a renamed file the kind it had under
 // the old name. One that was worded just so before keeps its kind: "index.ts"
 // may mean a file that stayed.
-func followRenames(old, now []finding, names, words map[string]string, seed maphash.Seed) {
+func followRenames(old, now []finding, c diff.Change, seed maphash.Seed) {
+	names, words := map[string]string{}, map[string]string{}
+	for _, f := range c.Files {
+		if f.Status == diff.Renamed {
+			addFormerNames(names, f.Path, f.OldPath)
+			addFormerWords(words, f.Path, f.OldPath)
+		}
+	}
+	if len(names) == 0 {
+		return
+	}
 	known := make(map[uint64]struct{}, len(old))
 	for i := range old {
 		known[old[i].kind] = struct{}{}
@@ -58,47 +66,33 @@ func followRenames(old, now []finding, names, words map[string]string, seed maph
 	}
 }
 
-// formerNames maps each way to write a renamed file's path to the old path
+// addFormerNames maps each way to write a renamed file's path to the old path
 // written the same way: whole, from any directory above it, or as a module.
-func formerNames(c diff.Change) map[string]string {
-	names := map[string]string{}
-	for _, f := range c.Files {
-		if f.Status != diff.Renamed {
-			continue
-		}
-		if strings.Contains(f.Path, "/") {
-			names[module(f.Path)] = module(f.OldPath)
-			names[strings.ReplaceAll(module(f.Path), "/", ".")] = strings.ReplaceAll(module(f.OldPath), "/", ".")
-		}
-		names[path.Base(f.Path)] = path.Base(f.OldPath)
-		for is, was := f.Path, f.OldPath; ; {
-			names[is] = was
-			dir, rest, ok := strings.Cut(is, "/")
-			if !ok || !strings.HasPrefix(was, dir+"/") {
-				break
-			}
-			is, was = rest, was[len(dir)+1:]
-		}
+func addFormerNames(names map[string]string, is, was string) {
+	if strings.Contains(is, "/") {
+		names[module(is)] = module(was)
+		names[strings.ReplaceAll(module(is), "/", ".")] = strings.ReplaceAll(module(was), "/", ".")
 	}
-	return names
+	names[path.Base(is)] = path.Base(was)
+	for {
+		names[is] = was
+		dir, rest, ok := strings.Cut(is, "/")
+		if !ok || !strings.HasPrefix(was, dir+"/") {
+			return
+		}
+		is, was = rest, was[len(dir)+1:]
+	}
 }
 
-// formerWords maps each part of a renamed file's path to what it was. A test's name
+// addFormerWords maps each part of a renamed file's path to what it was. A test's name
 // may hold those parts in any notation, as it does in old::case and pkg.OldTest.case.
-func formerWords(c diff.Change) map[string]string {
-	words := map[string]string{}
-	for _, f := range c.Files {
-		if f.Status != diff.Renamed {
-			continue
-		}
-		is, was := strings.Split(module(f.Path), "/"), strings.Split(module(f.OldPath), "/")
-		for i, j := len(is)-1, len(was)-1; min(i, j) >= 0; i, j = i-1, j-1 {
-			if is[i] != was[j] {
-				words[is[i]] = was[j]
-			}
+func addFormerWords(words map[string]string, file, oldFile string) {
+	is, was := strings.Split(module(file), "/"), strings.Split(module(oldFile), "/")
+	for i, j := len(is)-1, len(was)-1; min(i, j) >= 0; i, j = i-1, j-1 {
+		if is[i] != was[j] {
+			words[is[i]] = was[j]
 		}
 	}
-	return words
 }
 
 func module(file string) string { return strings.TrimSuffix(file, path.Ext(file)) }
@@ -119,9 +113,6 @@ func replaceNames(s string, names map[string]string, inName func(byte) bool) str
 			done = i + len(word)
 		}
 		i += len(word)
-	}
-	if done == 0 {
-		return s
 	}
 	return b.String() + s[done:]
 }

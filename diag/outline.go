@@ -11,16 +11,15 @@ import (
 // An outline divides a file into units: one for each declaration, and one for
 // the rest. Lines are indexed from 0.
 type outline struct {
-	text  string
 	lines []line
 	units []unit // the file's own comes first
 	byID  map[uint64]int32
 }
 
 type line struct {
-	hash  uint64 // blind to white space
-	start int    // in text
-	unit  int32
+	text string // without the white space around it
+	hash uint64 // blind to white space
+	unit int32
 
 	// twin is the same line on the other side of a change, in the outline of
 	// the unit's partner, or else none.
@@ -43,16 +42,8 @@ type unit struct {
 	partner *unit // what it is on the other side of a change
 }
 
-// textOf returns a line without the white space around it.
-func (o *outline) textOf(i int32) string {
-	end := len(o.text)
-	if int(i)+1 < len(o.lines) {
-		end = o.lines[i+1].start
-	}
-	return strings.TrimSpace(o.text[o.lines[i].start:end])
-}
-
-func (o *outline) unitOf(i int32) *unit { return &o.units[o.lines[i].unit] }
+func (o *outline) textOf(i int32) string { return o.lines[i].text }
+func (o *outline) unitOf(i int32) *unit  { return &o.units[o.lines[i].unit] }
 
 func (o *outline) unitByID(id uint64) *unit {
 	if n, ok := o.byID[id]; ok {
@@ -67,10 +58,11 @@ func (u *unit) owns(i int32) bool { return u.in.unitOf(i) == u }
 // An outliner follows indentation, which every language's formatter keeps.
 type outliner struct {
 	*outline
-	open []scope
+	open []openUnit
 }
 
-type scope struct {
+// An openUnit is a declaration whose end has not been seen.
+type openUnit struct {
 	unit   int32
 	indent int
 	braced bool // only a closing brace or another declaration ends it
@@ -78,13 +70,11 @@ type scope struct {
 
 func newOutline(contents []byte) *outline {
 	text := strings.TrimPrefix(string(contents), "\ufeff")
-	o := outliner{&outline{text: text, units: []unit{{header: none}}, byID: map[uint64]int32{0: 0}}, []scope{{indent: -1}}}
+	o := outliner{&outline{units: []unit{{header: none}}, byID: map[uint64]int32{0: 0}}, []openUnit{{indent: -1}}}
 	o.lines = make([]line, 0, strings.Count(text, "\n")+1)
-	start := 0
 	for raw := range strings.Lines(text) {
-		o.lines = append(o.lines, line{hash: scan.HashSqueezed(raw), start: start, twin: none})
+		o.lines = append(o.lines, line{text: strings.TrimSpace(raw), hash: scan.HashSqueezed(raw), twin: none})
 		o.place(raw)
-		start += len(raw)
 	}
 	// Each unit's own lines join the headers that begin recorded.
 	for i, l := range o.lines {
@@ -97,13 +87,13 @@ func newOutline(contents []byte) *outline {
 	return o.outline
 }
 
-func (o *outliner) top() *scope { return &o.open[len(o.open)-1] }
-func (o *outliner) pop()        { o.open = o.open[:len(o.open)-1] }
+func (o *outliner) top() *openUnit { return &o.open[len(o.open)-1] }
+func (o *outliner) pop()           { o.open = o.open[:len(o.open)-1] }
 
 // place assigns the newest line to a unit.
 func (o *outliner) place(raw string) {
 	at := int32(len(o.lines) - 1)
-	text := strings.TrimSpace(raw)
+	text := o.textOf(at)
 	if text == "" || code.IsPreface(text) {
 		o.lines[at].unit = o.top().unit
 		return
@@ -127,7 +117,7 @@ func (o *outliner) place(raw string) {
 	}
 	o.lines[at].unit = o.top().unit
 	if d := code.Declared(text, o.units[o.top().unit].Form); d.Name != "" {
-		o.begin(d, at, scope{indent: indent, braced: scan.LastByte(text) == '{'})
+		o.begin(d, at, openUnit{indent: indent, braced: scan.LastByte(text) == '{'})
 	}
 }
 
@@ -150,7 +140,7 @@ func continues(text string) bool {
 	return strings.IndexByte(")]}{", text[0]) >= 0 || text == "end" || text == "where"
 }
 
-func (o *outliner) begin(d code.Declaration, at int32, s scope) {
+func (o *outliner) begin(d code.Declaration, at int32, s openUnit) {
 	id := scan.Mix(o.units[o.top().unit].id, d.Key())
 	n, ok := o.byID[id]
 	if !ok {

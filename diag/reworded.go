@@ -85,16 +85,16 @@ func (u *unit) size() (n int) {
 
 // matchWordings matches what is left on two lines that are the same code.
 func matchWordings(old, now []finding, onIntactCode func(old *finding) bool) {
-	type candidate struct {
+	type counted struct {
 		*finding
 		counts []int
 	}
 	isStatic := func(x *finding) bool { return x.d.Test == "" && x.d.Class != Test && !x.d.IsOpaque() }
-	open := map[wording][]candidate{}
+	open := map[wording][]counted{}
 	for i := range now {
 		if x := &now[i]; !x.matched && isStatic(x) {
 			w, counts := wordingOf(x.d)
-			open[w] = append(open[w], candidate{x, counts})
+			open[w] = append(open[w], counted{x, counts})
 		}
 	}
 	for i := 0; i < len(old) && len(open) > 0; i++ {

@@ -88,13 +88,13 @@ func goFunc(s string) Declaration {
 	if !scan.Fits(s, " (") {
 		return named(s, FuncForm)
 	}
-	Receiver, rest, _ := strings.Cut(s, ")")
+	receiver, rest, _ := strings.Cut(s, ")")
 	d := named(rest, FuncForm)
 	if d.Name == "" || !scan.Fits(rest[len(d.Name)+1:], "(") {
 		return Declaration{} // a function literal and its result
 	}
-	Receiver, _, _ = strings.Cut(Receiver, "[")
-	d.Receiver = scan.LastWord(Receiver)
+	receiver, _, _ = strings.Cut(receiver, "[")
+	d.Receiver = scan.LastWord(receiver)
 	return d
 }
 
@@ -151,9 +151,9 @@ func IsPreface(line string) bool {
 	return marked || inComment || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "/*")
 }
 
-// IsTelling reports whether a line says enough to be recognised by. Braces and
+// IsDistinctive reports whether a line says enough to be recognised by. Braces and
 // "if err != nil" are next to everything.
-func IsTelling(line string) bool {
+func IsDistinctive(line string) bool {
 	word, rest := scan.NextWord(line)
 	for IsCommon(word) {
 		word, rest = scan.NextWord(rest)

@@ -7,9 +7,9 @@ import (
 	"github.com/stairwell/stairwell/diag/internal/scan"
 )
 
-// Mark stands for each part of a text that differs between two runs of the
+// mark stands for each part of a text that differs between two runs of the
 // same failure.
-const Mark = '#'
+const mark = '#'
 
 // These bound each look ahead, which keeps a megabyte of base64 or of dotted
 // numbers from costing its square.
@@ -49,20 +49,18 @@ func (n Normaliser) AppendTo(dst []byte, s string) []byte {
 		case c == '/' && startsPath(s[:i]):
 			var kept string
 			if length, kept = tempPath(s[i:]); length > 0 {
-				dst = append(append(dst, Mark), kept...)
+				dst = append(append(dst, mark), kept...)
 				i += length
 				continue
 			}
 		case c == '(' && strings.HasPrefix(s[i:], "(cached)"): // go test prints it in place of a time
 			length = len("(cached)")
 		}
-		if length == 0 {
-			c, length = s[i], 1
-		} else {
-			c = Mark
+		if length > 0 {
+			c = mark
 		}
 		dst = append(dst, c)
-		i += length
+		i += max(length, 1)
 	}
 	return dst
 }
@@ -229,7 +227,7 @@ func tempPath(s string) (length int, name string) {
 			name = rest[at:]
 		}
 		if strings.ContainsAny(name, "0123456789") || strings.Contains(name, "tmp") || !strings.Contains(name, ".") {
-			name = name[len(name):]
+			name = ""
 		}
 		// A position that follows is part of the path: without a name before
 		// it, it would not be recognised.
