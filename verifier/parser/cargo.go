@@ -43,19 +43,19 @@ type cargoSpan struct {
 
 type cargoReader struct {
 	*run
-	crates []string // the directories of the repository's crates, from the root
+	crates   []string // the directories of the repository's crates, from the root
+	binaries []*rustBinary
 }
 
 func readCargo(r *run, data []byte) error {
 	r.repeats = true
 	c := cargoReader{run: r}
-	var tests cargoTests
 	finished := false
 	for line := range bytes.Lines(data) {
 		// What a test prints is never cargo's, whatever it looks like.
-		if tests.running() || !bytes.HasPrefix(skipBlank(line), []byte("{")) {
+		if c.running() != nil || !bytes.HasPrefix(skipBlank(line), []byte("{")) {
 			printed, _ := cutLine(plain(line))
-			tests.read(printed)
+			c.readTestLine(printed)
 			continue
 		}
 		var record cargoRecord
@@ -78,7 +78,7 @@ func readCargo(r *run, data []byte) error {
 		}
 		return errCutOff
 	}
-	return c.addTests(&tests)
+	return c.addTests()
 }
 
 // crate returns the directory of a manifest, and notes it if it is ours.
@@ -108,7 +108,7 @@ func (c *cargoReader) file(name string, crates ...string) string {
 			}
 		}
 		if len(crates) == 1 && !isAbs(crates[0]) {
-			if file := c.pathFrom(crates[0], name); c.exists(file) {
+			if file := c.pathFrom(crates[0], name); c.tree.exists(file) {
 				return file
 			}
 		}
@@ -132,8 +132,7 @@ func (c *cargoReader) addMessage(crate string, m *cargoMessage) {
 	if m.Message == "" || m.Level == "failure-note" || isSummary {
 		return
 	}
-	d := diag.Diagnostic{Rule: m.Code.Code, Class: rustClass(m), Message: m.Message}
-	d.Severity, _ = severityOf(m.Level)
+	d := diag.Diagnostic{Rule: m.Code.Code, Severity: severityOf(m.Level), Class: rustClass(m), Message: m.Message}
 	primary := slices.IndexFunc(m.Spans, func(s cargoSpan) bool { return s.IsPrimary })
 	for i := range m.Spans {
 		span, at := c.ownSpan(crate, &m.Spans[i])
@@ -168,21 +167,18 @@ func (c *cargoReader) addChild(d *diag.Diagnostic, crate string, child *cargoMes
 }
 
 func rustClass(m *cargoMessage) diag.Class {
-	switch code := m.Code.Code; code {
+	code := m.Code.Code
+	switch code {
 	case "E0405", "E0412", "E0422", "E0423", "E0425", "E0428", "E0432", "E0433", "E0463", "E0531", "E0583", "E0603":
 		return diag.Resolution
-	case "":
-		if m.Level != "error" {
-			return diag.Style
-		}
-		if text.HasPrefix(m.Message, "cannot find ", "linking with ") {
-			return diag.Resolution
-		}
-		return diag.Syntax
-	default:
-		if code[0] == 'E' {
-			return diag.Type
-		}
-		return diag.Style
 	}
+	switch {
+	case strings.HasPrefix(code, "E"):
+		return diag.Type
+	case code != "" || m.Level != "error": // a lint
+		return diag.Style
+	case text.HasPrefix(m.Message, "cannot find ", "linking with "):
+		return diag.Resolution
+	}
+	return diag.Syntax
 }

@@ -10,11 +10,6 @@ import (
 	"github.com/stairwell/stairwell/verifier"
 )
 
-// cargoTests reads the text of Rust's test harness, line by line.
-type cargoTests struct {
-	binaries []*rustBinary
-}
-
 // A rustBinary is one test executable, or one crate's documentation tests.
 type rustBinary struct {
 	tests  []*rustTest
@@ -33,19 +28,25 @@ type rustTest struct {
 	output strings.Builder
 }
 
-func (c *cargoTests) running() bool {
-	return len(c.binaries) > 0 && c.binaries[len(c.binaries)-1].result == ""
+// running returns the test binary that has not printed its summary, or nil.
+func (c *cargoReader) running() *rustBinary {
+	if n := len(c.binaries); n > 0 && c.binaries[n-1].result == "" {
+		return c.binaries[n-1]
+	}
+	return nil
 }
 
-func (c *cargoTests) read(line string) {
-	if count, ok := strings.CutPrefix(line, "running "); ok && (!c.running() || c.binaries[len(c.binaries)-1].section == "") {
+// readTestLine reads a line of the text that Rust's test harness prints.
+func (c *cargoReader) readTestLine(line string) {
+	b := c.running()
+	if count, ok := strings.CutPrefix(line, "running "); ok && (b == nil || b.section == "") {
 		if n, rest, ok := cutNumber(count); ok && (rest == " test" || rest == " tests") {
 			c.binaries = append(c.binaries, &rustBinary{count: n, byName: map[string]*rustTest{}})
 			return
 		}
 	}
-	if c.running() {
-		c.binaries[len(c.binaries)-1].read(line)
+	if b != nil {
+		b.read(line)
 	}
 }
 
@@ -53,13 +54,11 @@ func (b *rustBinary) test(name string) *rustTest {
 	for _, mode := range []string{" - should panic", " - compile fail", " - compile"} {
 		name = strings.TrimSuffix(name, mode)
 	}
-	t := b.byName[name]
-	if t == nil {
-		t = &rustTest{name: name}
-		b.byName[name] = t
+	return cached(b.byName, name, func() *rustTest {
+		t := &rustTest{name: name}
 		b.tests = append(b.tests, t)
-	}
-	return t
+		return t
+	})
 }
 
 func (b *rustBinary) read(line string) {
@@ -98,18 +97,18 @@ func rustStatus(word string) verifier.TestStatus {
 	return ""
 }
 
-func (c *cargoReader) addTests(tests *cargoTests) error {
-	if len(tests.binaries) == 0 {
+func (c *cargoReader) addTests() error {
+	if len(c.binaries) == 0 {
 		return nil
 	}
 	c.sawTests()
 	stderr := plain(c.out.Stderr)
 	suites, panics := rustSuites(stderr), rustPanics(stderr)
-	if len(suites) != len(tests.binaries) { // a custom harness, or --quiet
-		suites = make([]string, len(tests.binaries))
+	if len(suites) != len(c.binaries) { // a custom harness, or --quiet
+		suites = make([]string, len(c.binaries))
 	}
 	anyPassed, failed := false, 0
-	for i, b := range tests.binaries {
+	for i, b := range c.binaries {
 		first := len(c.Diagnostics)
 		for _, t := range b.tests {
 			if t.status == verifier.TestFailed {
@@ -160,11 +159,7 @@ var failedTargets = lazyRegexp(`(?m)^error: (\d+) targets? failed:`)
 // doubtTargets holds cargo's count of failed targets against the binaries with
 // findings. Cargo gives that count only if it went on after a failure.
 func (c *cargoReader) doubtTargets(explained int, stderr string) {
-	counted := 0
-	for _, match := range failedTargets().FindAllStringSubmatch(stderr, -1) {
-		counted += number(match[1])
-	}
-	switch {
+	switch counted := sumMatches(failedTargets(), stderr); {
 	case counted == 0:
 		c.doubt("cargo stops at the first target that fails, unless it has --no-fail-fast")
 	case counted > explained || strings.Contains(stderr, "process didn't exit successfully"):

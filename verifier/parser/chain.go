@@ -33,7 +33,7 @@ func (r *run) walk() (calls []call) {
 		}
 	}}
 	walker.Read = func(file string) []byte {
-		if source := r.source(file); isOwn(file) && path.Base(file) != r.tool && len(source) <= trees.MaxParsed {
+		if source := r.tree.read(file); isOwn(file) && path.Base(file) != r.tool && len(source) <= trees.MaxParsed {
 			return source
 		}
 		return nil
@@ -65,7 +65,7 @@ func (r *run) settings(files ...string) string {
 	}
 	for _, name := range files {
 		if file, ok := r.pathAbove(name); ok {
-			texts = append(texts, string(r.source(file)))
+			texts = append(texts, string(r.tree.read(file)))
 		}
 	}
 	return strings.Join(texts, "\n")

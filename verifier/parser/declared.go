@@ -52,7 +52,7 @@ func declaredTests(r *run, l testSyntax, files []string) (all []declaration) {
 		if !inDir || !isOurs || !mayTest || !slices.Contains(l.extensions, path.Ext(file)) {
 			continue
 		}
-		for _, match := range l.declares().FindAllSubmatch(r.source(file), -1) {
+		for _, match := range l.declares().FindAllSubmatch(r.tree.read(file), -1) {
 			all = append(all, declaration{file, string(slices.Concat(match[1:]...))})
 		}
 	}
@@ -62,7 +62,7 @@ func declaredTests(r *run, l testSyntax, files []string) (all []declaration) {
 // findUnlisted holds the tests that the sources declare against those that ran.
 // Known is false if no source was found for any of those.
 func findUnlisted(r *run, ran []verifier.TestRun) (unlisted *declaration, known bool) {
-	files := r.sourcesEnding("")
+	files := r.tree.withSuffix("")
 	for _, l := range testSyntaxes {
 		declared := declaredTests(r, l, files)
 		left := map[string]int{}

@@ -38,10 +38,10 @@ func readESLint(r *run, data []byte) error {
 					continue
 				}
 				r.Incomplete = r.Incomplete || m.Fatal
-				r.convertColumns(r.add(m.finding(file)), utf16Units)
+				r.tree.convertColumns(r.add(m.finding(file)), utf16Units)
 			}
 			for _, m := range f.SuppressedMessages {
-				r.convertColumns(r.suppress(m.finding(file)), utf16Units)
+				r.tree.convertColumns(r.suppress(m.finding(file)), utf16Units)
 			}
 		}
 		return nil

@@ -32,6 +32,8 @@ func (f *findings) doubtCount(ended, announced int) {
 	}
 }
 
+func hasFailed(t verifier.TestRun) bool { return t.Status == verifier.TestFailed }
+
 func (f *findings) anyTestFailed() bool {
 	return slices.ContainsFunc(f.Diagnostics, func(d diag.Diagnostic) bool { return d.Test != "" })
 }
@@ -163,15 +165,16 @@ func nearChanges(diff string) string {
 	return strings.Join(kept, "\n")
 }
 
-// severityOf reads the many words that tools have for three severities.
-func severityOf(word string) (severity diag.Severity, known bool) {
+// severityOf reads the many words that tools have for three severities. It
+// returns "" for any other, which a finding that is added takes for an error.
+func severityOf(word string) diag.Severity {
 	switch strings.ToLower(word) {
 	case "error", "fatal", "fatal error", "err", "e", "f":
-		return diag.Error, true
+		return diag.Error
 	case "warning", "warn", "w":
-		return diag.Warning, true
+		return diag.Warning
 	case "info", "information", "note", "notice", "hint", "help", "remark", "message", "suggestion", "i", "n":
-		return diag.Info, true
+		return diag.Info
 	}
-	return diag.Error, false
+	return ""
 }

@@ -60,10 +60,9 @@ func parseGNULine(line string) (f gnuLine, ok bool) {
 		f.message = cmp.Or(strings.TrimSpace(f.message), "the line is blank")
 	}
 	const longestSeverity = len("fatal error: ")
-	if i := strings.IndexByte(f.message[:min(len(f.message), longestSeverity)], ':'); i > 1 {
-		if _, known := severityOf(f.message[:i]); known {
-			f.severity, f.message = f.message[:i], strings.TrimLeft(f.message[i+1:], " ")
-		}
+	i := strings.IndexByte(f.message[:min(len(f.message), longestSeverity)], ':')
+	if i > 1 && severityOf(f.message[:i]) != "" {
+		f.severity, f.message = f.message[:i], strings.TrimLeft(f.message[i+1:], " ")
 	}
 	f.rule, f.message = cutGNURule(f.message)
 	return f, true
@@ -117,8 +116,7 @@ func gnuUnit(file string) unit {
 
 func addGNULine(r *run, f gnuLine) {
 	d := r.add(r.resolve(f.at, gnuUnit(f.at.file)).finding(f.message))
-	d.Rule = f.rule
-	d.Severity, _ = severityOf(f.severity)
+	d.Rule, d.Severity = f.rule, cmp.Or(severityOf(f.severity), diag.Error)
 	switch {
 	case f.severity == "fatal error":
 		d.Class, r.Incomplete = diag.Resolution, true

@@ -86,6 +86,7 @@ func isImported(r *run, pkg string) bool {
 	files, err := r.out.ListSources()
 	quoted := []byte(strconv.Quote(pkg))
 	return err != nil || slices.ContainsFunc(files, func(file string) bool {
-		return strings.HasSuffix(file, ".go") && !strings.HasSuffix(file, "_test.go") && bytes.Contains(r.source(file), quoted)
+		isBuilt := strings.HasSuffix(file, ".go") && !strings.HasSuffix(file, "_test.go")
+		return isBuilt && bytes.Contains(r.tree.read(file), quoted)
 	})
 }

@@ -161,8 +161,8 @@ func goFile(r *run, pkg, name string) string {
 
 func findGoFile(r *run, pkg, name string) string {
 	if mod, ok := r.pathAbove("go.mod"); ok {
-		if rest, ok := strings.CutPrefix(pkg+"/", modfile.ModulePath(r.source(mod))+"/"); ok {
-			if file := path.Join(path.Dir(mod), rest, path.Base(name)); r.exists(file) {
+		if rest, ok := strings.CutPrefix(pkg+"/", modfile.ModulePath(r.tree.read(mod))+"/"); ok {
+			if file := path.Join(path.Dir(mod), rest, path.Base(name)); r.tree.exists(file) {
 				return file
 			}
 		}

@@ -46,9 +46,8 @@ func readGolangci(r *run, data []byte) error {
 		}
 		for _, issue := range report.Issues.items {
 			d := place{r.nearestPath(issue.Pos.Filename), issue.Pos.Line, issue.Pos.Column}.finding(issue.Text)
-			d.Rule = issue.FromLinter
-			d.Severity, _ = severityOf(issue.Severity)
-			r.convertColumns(&d, byteUnits)
+			d.Rule, d.Severity = issue.FromLinter, severityOf(issue.Severity)
+			r.tree.convertColumns(&d, byteUnits)
 			addGolangciFinding(r, d)
 		}
 		r.complain(report.Report.Error)

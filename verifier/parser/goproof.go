@@ -69,11 +69,11 @@ func doubtGoPackage(r *run, p *goPackage) {
 // started. A file may be for another build, unless one of its tests ran.
 func doubtUnlistedGoTests(r *run, p *goPackage, dir string) {
 	unlisted, known := "", false
-	for _, file := range r.sourcesEnding("_test.go") {
+	for _, file := range r.tree.withSuffix("_test.go") {
 		if path.Dir(file) != dir {
 			continue
 		}
-		source := r.source(file)
+		source := r.tree.read(file)
 		names := goTestsIn(source)
 		ran := slices.ContainsFunc(names, func(name string) bool { return p.byName[name] != nil })
 		i := slices.IndexFunc(names, func(name string) bool { return p.byName[name] == nil })

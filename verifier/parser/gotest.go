@@ -49,11 +49,9 @@ func readGoTest(r *run, data []byte) error {
 			builds.read(r, e)
 			return nil
 		}
-		pkg := running[e.Package]
-		if pkg == nil {
-			pkg = &goPackage{path: e.Package, byName: map[string]*goTest{}}
-			running[e.Package] = pkg
-		}
+		pkg := cached(running, e.Package, func() *goPackage {
+			return &goPackage{path: e.Package, byName: map[string]*goTest{}}
+		})
 		switch {
 		case e.Test != "":
 			pkg.test(e.Test).read(e)
@@ -80,16 +78,11 @@ func readGoTest(r *run, data []byte) error {
 }
 
 func (p *goPackage) test(name string) *goTest {
-	if n := len(p.tests); n > 0 && p.tests[n-1].name == name {
-		return p.tests[n-1]
-	}
-	t := p.byName[name]
-	if t == nil {
-		t = &goTest{name: name}
-		p.byName[name] = t
+	return cached(p.byName, name, func() *goTest {
+		t := &goTest{name: name}
 		p.tests = append(p.tests, t)
-	}
-	return t
+		return t
+	})
 }
 
 // read takes one of the test's events. Under -count, one failure decides.
@@ -133,7 +126,7 @@ func (p *goPackage) parents(t *goTest) []*goTest {
 
 func endGoPackage(r *run, p *goPackage, end *goEvent) {
 	first := len(r.Diagnostics)
-	if end.FailedBuild != "" || bytes.Contains(p.output, []byte(" [build failed]\n")) || bytes.Contains(p.output, []byte(" [setup failed]\n")) {
+	if end.FailedBuild != "" || text.ContainsAny(string(p.output), " [build failed]\n", " [setup failed]\n") {
 		// Before Go 1.24 the errors were text on standard error.
 		if end.FailedBuild == "" && first == 0 {
 			addGoErrors(r, plain(r.out.Stderr), "")

@@ -40,7 +40,7 @@ func (v *vetResult) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 }
 
 func readGoVet(r *run, data []byte) error {
-	count, err := eachDocument(data, '{', into(r, readVetPackages))
+	count, err := addVetReports(r, data)
 	if err == nil && count == 0 {
 		err = onlyBanners(data)
 	}
@@ -48,7 +48,7 @@ func readGoVet(r *run, data []byte) error {
 		return err
 	}
 	// Before Go 1.26 the JSON went to standard error, among the text.
-	onStderr, err := eachDocument(r.out.Stderr, '{', into(r, readVetPackages))
+	onStderr, err := addVetReports(r, r.out.Stderr)
 	if err != nil {
 		return err
 	}
@@ -78,20 +78,23 @@ func vetProse(stderr []byte) string {
 	return string(prose)
 }
 
-func readVetPackages(r *run, packages *map[string]map[string]vetResult) error {
-	for _, name := range slices.Sorted(maps.Keys(*packages)) {
-		results := (*packages)[name]
-		for _, analyzer := range slices.Sorted(maps.Keys(results)) {
-			result := results[analyzer]
-			if result.failure.Error != "" {
-				r.complain(analyzer + " failed on " + name + ": " + result.failure.Error)
-			}
-			for i := range result.findings {
-				addVetFinding(r, analyzer, &result.findings[i])
+// addVetReports reads the documents in a stream, and returns how many there were.
+func addVetReports(r *run, stream []byte) (count int, err error) {
+	return eachDocument(stream, '{', func(packages *map[string]map[string]vetResult) error {
+		for _, name := range slices.Sorted(maps.Keys(*packages)) {
+			results := (*packages)[name]
+			for _, analyzer := range slices.Sorted(maps.Keys(results)) {
+				result := results[analyzer]
+				if result.failure.Error != "" {
+					r.complain(analyzer + " failed on " + name + ": " + result.failure.Error)
+				}
+				for i := range result.findings {
+					addVetFinding(r, analyzer, &result.findings[i])
+				}
 			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 func addVetFinding(r *run, analyzer string, f *vetFinding) {

@@ -49,9 +49,7 @@ func readGradle(b *jvmBuild) error {
 		}
 	}
 	b.readGradleTasks()
-	for _, total := range gradleTotal().FindAllStringSubmatch(b.console, -1) {
-		b.failures += number(total[1])
-	}
+	b.failures = sumMatches(gradleTotal(), b.console)
 	if err := b.explain(); err != nil {
 		return err
 	}
@@ -61,7 +59,7 @@ func readGradle(b *jvmBuild) error {
 		b.complain("the build failed, and nothing in the output explains it")
 	case failed && !b.asks("--continue"):
 		b.doubt("without --continue, Gradle stops at the first task that fails")
-	case b.anyTestFailed() && (b.asks("--fail-fast") || b.anySource(gradleStops().Match, ".gradle", ".gradle.kts")):
+	case b.anyTestFailed() && (b.asks("--fail-fast") || b.tree.anyFile(gradleStops().Match, ".gradle", ".gradle.kts")):
 		b.doubt("the build is set up to leave tests unrun after a failure")
 	}
 	return nil
@@ -95,10 +93,10 @@ func (b *jvmBuild) suspectExit() {
 	for _, match := range bareSkip().FindAllSubmatch(b.out.Report, -1) {
 		name, class, seconds := string(match[1]), string(match[2]), string(match[3])
 		if strings.HasPrefix(seconds+"00", "0.00") ||
-			b.anySource(abortCall().Match, "/"+class+".java", "/"+class+".kt") {
+			b.tree.anyFile(abortCall().Match, "/"+class+".java", "/"+class+".kt") {
 			continue
 		}
-		if b.anySource(exitCall().Match, ".java", ".kt") {
+		if b.tree.anyFile(exitCall().Match, ".java", ".kt") {
 			b.complain(class + "." + name + " started and never ended, as when the code calls System.exit")
 		}
 		return

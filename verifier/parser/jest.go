@@ -165,7 +165,7 @@ func addJestFile(r *run, f *jestFile, byJest bool) {
 }
 
 func addJestFailure(r *run, d diag.Diagnostic, failure, otherwise string) {
-	words, frames := r.readTrace(text.StripEscapes(failure))
+	words, frames := readTrace(r, text.StripEscapes(failure))
 	words, cause, _ := strings.Cut(strings.TrimSpace(words), "\n[cause]: ")
 	d.Message = cmp.Or(words, otherwise)
 	if cause != "" && cause != strings.TrimSpace(words) {

@@ -171,7 +171,7 @@ func (j *junitReader) addFailures(c *junitElement, test string, failures []*juni
 	var frames []frame
 	for _, failure := range failures[:min(len(failures), maxNotes)] {
 		j.teardownFailed = j.teardownFailed || strings.HasPrefix(failure.attr("message"), "failed on teardown")
-		words, own := j.readTrace(failure.Text)
+		words, own := readTrace(j.run, failure.Text)
 		frames = append(frames, own...)
 		messages = append(messages, junitMessage(failure.attr("message"), words))
 		addNote(&d, failure.Text)

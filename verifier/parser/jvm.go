@@ -28,11 +28,10 @@ type jvmBuild struct {
 // jvmFormat makes a parser of a function that reads a build tool's console.
 func jvmFormat(program, wrapper string, read func(*jvmBuild) error) verifier.Parser {
 	return verifier.ParserFunc(func(out verifier.Output) (verifier.Result, error) {
-		r := &run{out: out, places: newPlaces(out), tool: program, repeats: true}
+		b := &jvmBuild{run: &run{out: out, places: newPlaces(out), tool: program, repeats: true}}
 		if strings.Contains(out.Command, wrapper) {
-			r.tool = wrapper
+			b.tool = wrapper
 		}
-		b := &jvmBuild{run: r}
 		for _, part := range splitByPackage(out.Stdout) {
 			b.console += plain(part.data) + "\n"
 		}
@@ -40,7 +39,7 @@ func jvmFormat(program, wrapper string, read func(*jvmBuild) error) verifier.Par
 		if err := read(b); err != nil {
 			return verifier.Result{}, err
 		}
-		return r.conclude()
+		return b.conclude()
 	})
 }
 
@@ -100,29 +99,9 @@ func (b *jvmBuild) asks(words ...string) bool {
 	})
 }
 
-// sourcesEnding returns the repository's files that end in one of the suffixes.
-func (r *run) sourcesEnding(suffixes ...string) []string {
-	if r.out.ListSources == nil {
-		return nil
-	}
-	all, _ := r.out.ListSources() // without them, places and doubts are only less exact
-	var files []string
-	for _, file := range all {
-		if hasAnySuffix(file, suffixes...) {
-			files = append(files, file)
-		}
-	}
-	return files
-}
-
-// anySource reports whether a file with one of the suffixes passes the test.
-func (r *run) anySource(test func([]byte) bool, suffixes ...string) bool {
-	return slices.ContainsFunc(r.sourcesEnding(suffixes...), func(file string) bool { return test(r.source(file)) })
-}
-
 // jvmSource finds the file of a stack frame, which gives only the file's bare
 // name and the method with its package.
-func (r *run) jvmSource(method, name string) string {
+func jvmSource(r *run, method, name string) string {
 	method = method[strings.LastIndexByte(method, '/')+1:] // a loader's or module's name may come first
 	dir := path.Dir(path.Dir(strings.ReplaceAll(method, ".", "/")))
 	return r.remember(dir, name, func() string {
@@ -132,9 +111,9 @@ func (r *run) jvmSource(method, name string) string {
 			}
 		}
 		// Kotlin's directories need not follow its packages.
-		found := slices.DeleteFunc(r.sourcesEnding("/"+name), func(file string) bool {
+		found := slices.DeleteFunc(r.tree.withSuffix("/"+name), func(file string) bool {
 			declared := "."
-			if match := jvmPackage().FindSubmatch(r.source(file)); match != nil {
+			if match := jvmPackage().FindSubmatch(r.tree.read(file)); match != nil {
 				declared = strings.ReplaceAll(string(match[1]), ".", "/")
 			}
 			return declared != dir
@@ -169,9 +148,10 @@ func (b *jvmBuild) readCompilerErrors() {
 			continue
 		}
 		d := b.compilerFinding(match[2], match[3], match[4], match[6], all[i+1:])
-		if severity, known := severityOf(cmp.Or(match[5], match[1], level)); known && severity == diag.Error {
+		switch severityOf(cmp.Or(match[5], match[1], level)) {
+		case diag.Error:
 			errs = append(errs, d)
-		} else if severity == diag.Warning {
+		case diag.Warning:
 			d.Class = diag.Style
 			warnings = append(warnings, d)
 		}
@@ -196,7 +176,7 @@ func (b *jvmBuild) compilerFinding(file, line, column, message string, rest []st
 	if len(rest) > 1 && caretLine().MatchString(rest[1]) {
 		at.column, rest = strings.IndexByte(rest[1], '^')+1, rest[2:]
 	} else if strings.HasSuffix(file, ".java") {
-		at.column = withoutTabStops(b.source(b.path(file)), at.line, at.column)
+		at.column = withoutTabStops(b.tree.read(b.path(file)), at.line, at.column)
 	}
 	for _, next := range rest[:min(len(rest), maxNotes)] {
 		if _, next = cutMavenLevel(next); !isIndented(next) {

@@ -2,8 +2,10 @@ package parser
 
 import (
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stairwell/stairwell/diag/text"
 )
@@ -52,6 +54,19 @@ func cutNumber(s string) (n int, rest string, ok bool) {
 func number(s string) int {
 	n, _, _ := cutNumber(s)
 	return n
+}
+
+// sumMatches adds up the numbers that a pattern's first group finds in s.
+func sumMatches(pattern *regexp.Regexp, s string) (sum int) {
+	for _, match := range pattern.FindAllStringSubmatch(s, -1) {
+		sum += number(match[1])
+	}
+	return sum
+}
+
+// lazyRegexp puts off compiling a pattern that only a failed run needs.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -83,7 +83,7 @@ func readMaven(b *jvmBuild) error {
 // failure of the first prevents.
 func (b *jvmBuild) surefireMayStop() bool {
 	const limit = "skipAfterFailureCount"
-	return strings.Contains(b.settings(".mvn/maven.config"), limit) || b.anySource(func(pom []byte) bool {
+	return strings.Contains(b.settings(".mvn/maven.config"), limit) || b.tree.anyFile(func(pom []byte) bool {
 		for _, match := range surefireExecution().FindAllSubmatch(pom, -1) {
 			if string(match[1]) == "<execution>" {
 				return true

@@ -20,7 +20,7 @@ type mypyFinding struct {
 
 func readMypy(r *run, data []byte) error {
 	first, foreign := len(r.Diagnostics), false
-	err := eachRecord(data, into(r, addMypyFinding), func(prose []byte) {
+	err := eachRecord(data, func(f *mypyFinding) error { return addMypyFinding(r, f) }, func(prose []byte) {
 		line, _ := cutLine(plain(prose))
 		// Some versions print a syntax error as text even in this mode.
 		if f, ok := parseGNULine(line); ok && f.severity == "error" && !isMypySettings(f.at.file) {
@@ -63,13 +63,12 @@ func addMypyFinding(r *run, f *mypyFinding) error {
 	}
 	d := r.add(diag.Diagnostic{
 		File: r.path(f.File), Line: f.Line, Column: f.Column + 1,
-		Rule: f.Code, Class: diag.Type, Message: f.Message,
+		Rule: f.Code, Severity: severityOf(f.Severity), Class: diag.Type, Message: f.Message,
 	})
 	if f.EndLine > 0 && f.EndColumn >= 0 {
 		d.EndLine, d.EndColumn = f.EndLine, f.EndColumn+1
 	}
-	r.convertColumns(d, byteUnits)
-	d.Severity, _ = severityOf(f.Severity)
+	r.tree.convertColumns(d, byteUnits)
 	switch f.Code {
 	case "syntax":
 		d.Class, r.Incomplete = diag.Syntax, true

@@ -43,14 +43,13 @@ func readPyright(r *run, data []byte) error {
 
 func addPyrightFinding(r *run, f pyrightFinding) {
 	d := r.add(diag.Diagnostic{
-		File: r.path(f.File), Rule: f.Rule, Class: diag.Type,
+		File: r.path(f.File), Rule: f.Rule, Severity: severityOf(f.Severity), Class: diag.Type,
 		Message: strings.ReplaceAll(f.Message, "\u00a0", " "),
 	})
-	d.Severity, _ = severityOf(f.Severity)
 	if span := f.Range; span != nil {
 		d.Line, d.Column = span.Start.Line+1, span.Start.Character+1
 		d.EndLine, d.EndColumn = span.End.Line+1, span.End.Character+1
-		r.convertColumns(complete(d), utf16Units)
+		r.tree.convertColumns(complete(d), utf16Units)
 	}
 	switch f.Rule {
 	case "":

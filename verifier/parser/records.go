@@ -49,10 +49,9 @@ func readRecords(r *run, data []byte) error {
 }
 
 func addRecord(r *run, rec *record) {
-	severity, _ := severityOf(rec.Severity)
 	d := r.add(diag.Diagnostic{
 		File: r.path(rec.File), Line: rec.Line, Column: rec.Column, EndLine: rec.EndLine, EndColumn: rec.EndColumn,
-		Rule: rec.Rule, Severity: severity, Message: rec.Message, Test: rec.Test,
+		Rule: rec.Rule, Severity: severityOf(rec.Severity), Message: rec.Message, Test: rec.Test,
 	})
 	switch rec.Class {
 	case diag.Syntax, diag.Resolution, diag.Type, diag.Test, diag.Style:

@@ -35,8 +35,7 @@ func Regex(pattern string) (verifier.Parser, error) {
 	}
 	return format(func(r *run, data []byte) error {
 		for _, stream := range [][]byte{data, r.out.Stderr} {
-			output := plain(stream)
-			for line := range lines(output) {
+			for line := range lines(plain(stream)) {
 				if match := re.FindStringSubmatchIndex(line); match != nil {
 					addMatch(r, re.SubexpNames(), line, match)
 				}
@@ -74,7 +73,7 @@ func addMatch(r *run, names []string, line string, match []int) {
 		case "end_column":
 			d.EndColumn = number(value)
 		case "severity":
-			d.Severity, _ = severityOf(value)
+			d.Severity = severityOf(value)
 		case "rule":
 			d.Rule = value
 		case "message":
@@ -89,11 +88,7 @@ func addMatch(r *run, names []string, line string, match []int) {
 // isOnlyName reports whether a line says no more than "a.go" or "[warn] a.go".
 func isOnlyName(line, file string) bool {
 	before, ok := strings.CutSuffix(line, file)
-	if !ok || before == "" {
-		return ok
-	}
-	_, known := severityOf(strings.Trim(before, "[] "))
-	return known
+	return ok && (before == "" || severityOf(strings.Trim(before, "[] ")) != "")
 }
 
 // listedBy is the message for a tool, such as a formatter, that prints only names.

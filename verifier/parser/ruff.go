@@ -45,8 +45,9 @@ func readRuff(r *run, data []byte) error {
 }
 
 func addRuffFinding(r *run, f ruffFinding) {
-	d := r.add(diag.Diagnostic{File: r.path(f.Filename), Rule: f.Code, Class: diag.Style, Message: f.Message})
-	d.Severity, _ = severityOf(f.Severity)
+	d := r.add(diag.Diagnostic{
+		File: r.path(f.Filename), Rule: f.Code, Severity: severityOf(f.Severity), Class: diag.Style, Message: f.Message,
+	})
 	if f.Cell > 0 {
 		// A notebook's rows count from its cell, not from the top of the file.
 		addNote(d, fmt.Sprintf("in cell %d, line %d", f.Cell, f.Location.Row))
@@ -62,7 +63,7 @@ func addRuffFinding(r *run, f ruffFinding) {
 		d.Class = diag.Resolution
 	case "unformatted", "I001": // these say no more than that something is out of order
 		if len(f.Fix.Edits) == 1 && f.Cell == 0 {
-			d.Detail = tidy(f.Fix.Edits[0].show(r.source(d.File)))
+			d.Detail = tidy(f.Fix.Edits[0].show(r.tree.read(d.File)))
 		}
 	}
 	addNote(complete(d), f.Fix.Message)

@@ -35,10 +35,8 @@ type run struct {
 	sawStderr bool
 }
 
-// into makes a callback of a function that reads into a run.
-func into[T any](r *run, read func(*run, T) error) func(T) error {
-	return func(item T) error { return read(r, item) }
-}
+// console returns all that the tool printed, without colour.
+func (r *run) console() string { return plain(r.out.Stdout) + "\n" + plain(r.out.Stderr) }
 
 // of names the program whose output a format is.
 func (read format) of(tool string) format {

@@ -175,7 +175,7 @@ func (s *sarifReader) finding(result *sarifResult) diag.Diagnostic {
 	d.Rule = cmp.Or(d.Rule, rule.ID)
 
 	level := cmp.Or(result.Level, rule.Default.Level, "warning")
-	if d.Severity, _ = severityOf(level); level == "none" || result.Level == "" && cmp.Or(result.Kind, "fail") != "fail" {
+	if d.Severity = severityOf(level); level == "none" || result.Level == "" && cmp.Or(result.Kind, "fail") != "fail" {
 		d.Severity = diag.Info
 	}
 	m := &result.Message
@@ -188,12 +188,12 @@ func (s *sarifReader) finding(result *sarifResult) diag.Diagnostic {
 		if d.EndLine, d.EndColumn = physical.Region.EndLine, physical.Region.EndColumn; d.EndLine == 0 && d.EndColumn > 0 {
 			d.EndLine = d.Line
 		}
-		s.convertColumns(&d, s.unit)
+		s.tree.convertColumns(&d, s.unit)
 		related = append(related, result.Locations[1:]...)
 	}
 	for _, other := range related {
 		at := place{file: s.file(other.Physical.Artifact), line: other.Physical.Region.StartLine}
-		at.column = s.column(at.file, at.line, other.Physical.Region.StartColumn, s.unit)
+		at.column = s.tree.column(at.file, at.line, other.Physical.Region.StartColumn, s.unit)
 		addRelated(&d, at, cmp.Or(other.Message, &sarifMessage{Text: "also here"}).Text)
 	}
 	return d

@@ -41,8 +41,8 @@ func addStaticcheckFinding(r *run, f *staticcheckFinding) {
 		File: r.path(f.Location.File), Line: f.Location.Line, Column: f.Location.Column,
 		EndLine: f.End.Line, EndColumn: f.End.Column, Rule: f.Code, Class: diag.Style, Message: f.Message,
 	}
-	r.convertColumns(&d, byteUnits)
-	d.Severity, _ = severityOf(f.Severity)
+	r.tree.convertColumns(&d, byteUnits)
+	d.Severity = severityOf(f.Severity)
 	if f.Code == "compile" {
 		d.Class, r.Incomplete = goClass(f.Message), true
 	}

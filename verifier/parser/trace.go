@@ -37,7 +37,7 @@ func placeAtFrames(d *diag.Diagnostic, frames []frame) {
 // readTrace splits a failure's text into its words and the frames that are in
 // the repository. It knows the traces of JavaScript, Python and the JVM. The
 // words leave out every line number, which would spoil a fingerprint.
-func (r *run) readTrace(failure string) (words string, own []frame) {
+func readTrace(r *run, failure string) (words string, own []frame) {
 	var kept strings.Builder
 	for line := range lines(failure) {
 		trimmed := strings.TrimSpace(line)
@@ -49,8 +49,8 @@ func (r *run) readTrace(failure string) (words string, own []frame) {
 		if !ok || len(own) == maxFrames || text.ContainsAny(f.at.file, "/node_modules/", "node:", "<") {
 			continue
 		}
-		if f.at.file = r.frameFile(f); isOwn(f.at.file) {
-			f.at.column = r.column(f.at.file, f.at.line, f.at.column, utf16Units)
+		if f.at.file = frameFile(r, f); isOwn(f.at.file) {
+			f.at.column = r.tree.column(f.at.file, f.at.line, f.at.column, utf16Units)
 			if strings.HasSuffix(f.at.file, ".py") && hasAnySuffix(f.what, "Error", "Exception") {
 				f.what = "raises " + f.what
 			} else {
@@ -100,7 +100,7 @@ func isExcerpt(line string) bool {
 	return strings.HasPrefix(line, "| ") && strings.HasSuffix(line, "^")
 }
 
-func (r *run) frameFile(f frame) string {
+func frameFile(r *run, f frame) string {
 	name := f.at.file
 	if strings.HasPrefix(name, "file:") {
 		name = uriPath(name)
@@ -108,7 +108,7 @@ func (r *run) frameFile(f frame) string {
 	if !hasAnySuffix(name, ".java", ".kt") {
 		return r.nearestPath(name)
 	}
-	return r.jvmSource(f.what, name)
+	return jvmSource(r, f.what, name)
 }
 
 // loadClass classifies the failure of a test file to load.

@@ -69,7 +69,7 @@ func parseTSCLine(line string) (f tscLine, ok bool) {
 		f.rule, f.message = tail[:len(tail)-len(rest)], rest[2:]
 		space := strings.LastIndexByte(head, ' ')
 		head, f.severity = head[:space+1], head[space+1:]
-		if _, known := severityOf(f.severity); !known {
+		if severityOf(f.severity) == "" {
 			return f, false
 		}
 		if position, pretty := strings.CutSuffix(head, " - "); pretty {
@@ -87,7 +87,7 @@ func parseTSCLine(line string) (f tscLine, ok bool) {
 }
 
 func addTSCLine(r *run, f tscLine, more string) *diag.Diagnostic {
-	severity, _ := severityOf(f.severity)
+	severity := severityOf(f.severity)
 	if name := path.Base(f.at.file); f.at.file == "" || strings.HasSuffix(name, ".json") &&
 		text.ContainsAny(name, "tsconfig", "jsconfig") {
 		if severity == diag.Error {

@@ -54,14 +54,10 @@ func doubtVitestRun(r *run, console string) {
 
 // doubtUnhandled holds the console's count of errors against those that were read.
 func doubtUnhandled(r *run, console string, read int) {
-	counted := 0
-	for _, match := range vitestErrors().FindAllStringSubmatch(console, -1) {
-		counted += number(match[1])
-	}
 	switch {
 	case !strings.Contains(console, " Test Files "):
 		r.doubt("Vitest's JSON report omits unhandled errors: add --reporter=dot")
-	case counted > read:
+	case sumMatches(vitestErrors(), console) > read:
 		r.doubt("it also fails for an error that no test caught")
 	case strings.Contains(console, "⎯ Failed Suites "):
 		r.doubt("a suite failed outside its tests")
