@@ -66,6 +66,6 @@ func (s *declaredSet) owners(file string) []node {
 // flat graph refuse a directory that is not its package, and a mere dependency,
 // such as a folder of schemas, is not known to be of any one ecosystem.
 func (x *Index) listsDeclared(graph, dir string) bool {
-	fits := graph == "" || !x.graphs[graph].flat() && x.declared().explicit[dir]
+	fits := graph == "" || !x.graphs.get(graph).flat() && x.declared.explicit[dir]
 	return fits && len(paths.Under(dir, x.paths())) > 0
 }

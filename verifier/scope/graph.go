@@ -25,15 +25,16 @@ const (
 // Graphs returns the names that a check may choose its graph by: those of the
 // built-in languages, and then those of the caller's own.
 func Graphs(own ...language.Language) []string {
-	return NewIndex(diff.Change{}, Options{Languages: own}).names
+	return NewIndex(diff.Change{}, Options{Languages: own}).graphs.names()
 }
 
 // A graph is one language's packages, which are read when first asked for.
 type graph struct {
 	*language.Language
+	name  string
 	load  func() loaded
 	files func() *fileGraph
-	users func() map[string][]string // see [Index.undeclared]
+	users func() map[string][]string // see [graph.undeclared]
 }
 
 type loaded struct {
@@ -47,14 +48,15 @@ func (x *Index) addGraphs() {
 	for i := range x.languages {
 		l := &x.languages[i]
 		hasGraph := l.Graph.Name != "" && (l.Graph.Projects != nil || l.Graph.Packages != nil)
-		if hasGraph && !slices.Contains(x.names, l.Graph.Name) {
-			x.names, x.graphs[l.Graph.Name] = append(x.names, l.Graph.Name), x.newGraph(l, "")
+		if hasGraph && x.graphs.get(l.Graph.Name) == nil {
+			x.graphs = append(x.graphs, x.newGraph(l, ""))
 		}
 	}
 }
 
-func (x *Index) newGraph(l *language.Language, variant string) graph {
-	made := graph{Language: l, files: sync.OnceValue(func() *fileGraph { return x.newFileGraph(l) })}
+func (x *Index) newGraph(l *language.Language, variant string) *graph {
+	made := &graph{Language: l, name: l.Graph.Name}
+	made.files = sync.OnceValue(func() *fileGraph { return x.newFileGraph(l) })
 	made.load = sync.OnceValue(func() loaded {
 		t := x.newTree(x.change.After, x.paths())
 		if l.Graph.Packages != nil {
@@ -64,7 +66,7 @@ func (x *Index) newGraph(l *language.Language, variant string) graph {
 		earlier := x.rememberEarlier(g)
 		return loaded{g.link(), t, earlier}
 	})
-	made.users = sync.OnceValue(func() map[string][]string { return x.undeclared(made) })
+	made.users = sync.OnceValue(func() map[string][]string { return made.undeclared(x.change.Paths()) })
 	return made
 }
 
@@ -79,11 +81,11 @@ func (x *Index) paths() []string {
 }
 
 // flat reports whether a package is only the files directly in its directory.
-func (g graph) flat() bool { return g.Language != nil && g.Graph.Packages != nil }
+func (g *graph) flat() bool { return g != nil && g.Graph.Packages != nil }
 
 // describes reports whether a file describes the graph's packages or pins what
 // they depend on. It reads nothing for a file of any other name.
-func (g graph) describes(file string) bool {
+func (g *graph) describes(file string) bool {
 	named := g.Roles.Manifests.Match(file) || isShared(g.Language, file)
 	return named && (!g.flat() || g.load().Governs(file))
 }
@@ -91,8 +93,6 @@ func (g graph) describes(file string) bool {
 func isShared(l *language.Language, file string) bool {
 	return l.Roles.Lockfiles.Match(file) || l.Graph.Shared.Match(file)
 }
-
-func (l loaded) doubt() string { return cmp.Or(l.tree.Doubt(), l.earlier) }
 
 // rememberEarlier tells g of the projects whose manifests the change edited or
 // deleted, as they were. It returns what it could not read of those.

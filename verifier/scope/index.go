@@ -3,7 +3,6 @@ package scope
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -44,12 +43,11 @@ type Index struct {
 	options   Options
 	languages language.Set
 	list      func() ([]string, error) // the files, listed once for all graphs
-	names     []string                 // of the graphs, in the languages' order
-	graphs    map[string]graph
-	declared  func() *declaredSet
+	graphs    graphSet
+	declared  *declaredSet
 	ranks     func() map[node]int
 	files     *sync.Map // node -> []string
-	variants  *sync.Map // [2]string{name, variant} -> graph
+	variants  *sync.Map // [2]string{name, variant} -> *graph
 }
 
 // NewIndex returns the index of a change.
@@ -59,10 +57,9 @@ func NewIndex(c diff.Change, o Options) *Index {
 	}
 	x := &Index{
 		change: c, options: o, list: sync.OnceValues(c.After.Paths),
-		graphs: map[string]graph{}, files: &sync.Map{}, variants: &sync.Map{},
+		declared: newDeclaredSet(o.Declared), files: &sync.Map{}, variants: &sync.Map{},
 	}
 	x.addGraphs()
-	x.declared = sync.OnceValue(func() *declaredSet { return newDeclaredSet(o.Declared) })
 	x.ranks = sync.OnceValue(x.rankAll)
 	return x
 }
@@ -71,14 +68,14 @@ func NewIndex(c diff.Change, o Options) *Index {
 // [verifier.Needs.Command]. The index itself goes by this process's environment.
 func (x *Index) For(command string) *Index {
 	other := *x
-	other.graphs = maps.Clone(x.graphs)
-	for name, g := range x.graphs {
+	other.graphs = slices.Clone(x.graphs)
+	for i, g := range x.graphs {
 		if g.Graph.Variant == nil {
 			continue
 		}
 		if variant := g.Graph.Variant(command); variant != "" {
-			kept, _ := x.variants.LoadOrStore([2]string{name, variant}, x.newGraph(g.Language, variant))
-			other.graphs[name] = kept.(graph)
+			kept, _ := x.variants.LoadOrStore([2]string{g.name, variant}, x.newGraph(g.Language, variant))
+			other.graphs[i] = kept.(*graph)
 		}
 	}
 	return &other
@@ -90,23 +87,14 @@ func (x *Index) All(graph string) Selection {
 	if err := x.check(graph); err != nil {
 		return Selection{Err: err}
 	}
-	all := x.packages(graph, append(x.declared().nodes(), x.inside(x.named(graph), ".")...))
+	graphs := x.graphs.named(graph)
+	all := x.packages(graph, append(x.declared.nodes(), graphs.inside(".")...))
 	if len(all) == 0 {
 		if err := x.stranded(graph); err != nil {
 			return Selection{Err: err}
 		}
 	}
-	return Selection{Changed: all, Dependents: all, Widened: x.doubt(x.named(graph))}
-}
-
-// doubt says why the graphs cannot be relied on, if they cannot.
-func (x *Index) doubt(graphs []string) string {
-	for _, name := range graphs {
-		if why := x.graphs[name].load().doubt(); why != "" {
-			return why
-		}
-	}
-	return ""
+	return Selection{Changed: all, Dependents: all, Widened: graphs.doubt()}
 }
 
 // Affected selects the packages that the change touches and, if asked, those
@@ -119,9 +107,9 @@ func (x *Index) Affected(graph string, dependents bool) Selection {
 		return Selection{}
 	}
 	// Declared dependencies can lead through another graph and back.
-	followed := x.named(graph)
-	if !x.declared().empty() {
-		followed = x.names
+	followed := x.graphs.named(graph)
+	if !x.declared.empty() {
+		followed = x.graphs
 	}
 	touched, why := x.touched(graph, followed)
 	if why != "" {
@@ -129,23 +117,23 @@ func (x *Index) Affected(graph string, dependents bool) Selection {
 	}
 	s := Selection{Changed: x.packages(graph, touched)}
 	if dependents {
-		s.Dependents = without(x.packages(graph, x.reach(followed, touched, true)), s.Changed)
+		s.Dependents = without(x.packages(graph, x.withDependents(followed, touched, true)), s.Changed)
 	}
-	if why := x.doubt(followed); why != "" {
+	if why := followed.doubt(); why != "" {
 		return x.widen(graph, why)
 	}
 	return s
 }
 
 // Undeclared returns the dependents that only their files show, and no manifest.
-func (x *Index) Undeclared(graph string) []verifier.Package {
-	graphs := x.named(graph)
-	if !slices.ContainsFunc(graphs, func(name string) bool { return len(x.graphs[name].users()) > 0 }) {
+func (x *Index) Undeclared(name string) []verifier.Package {
+	graphs := x.graphs.named(name)
+	if !slices.ContainsFunc(graphs, func(g *graph) bool { return len(g.users()) > 0 }) {
 		return nil
 	}
-	touched, _ := x.touched(graph, graphs)
-	declared := x.packages(graph, x.reach(graphs, touched, false))
-	return without(x.packages(graph, x.reach(graphs, touched, true)), declared)
+	touched, _ := x.touched(name, graphs)
+	declared := x.packages(name, x.withDependents(graphs, touched, false))
+	return without(x.packages(name, x.withDependents(graphs, touched, true)), declared)
 }
 
 // With returns the selection with more packages counted as changed.
@@ -160,15 +148,16 @@ func (x *Index) Owners(graph, file string) []string {
 	if graph == "" || x.check(graph) != nil {
 		return nil
 	}
-	return x.graphs[graph].load().Owners(file)
+	return x.graphs.get(graph).load().Owners(file)
 }
 
 // Selects returns a changed manifest or lockfile of the graph, or "". Such a
 // change concerns the graph's checks whatever files they ask for.
 func (x *Index) Selects(graph string) string {
+	graphs := x.graphs.named(graph)
 	for _, file := range x.change.Paths() {
-		for _, name := range x.named(graph) {
-			if x.graphs[name].describes(file) {
+		for _, g := range graphs {
+			if g.describes(file) {
 				return file
 			}
 		}
@@ -183,7 +172,7 @@ func (x *Index) Dependents(graph, dir string) []string {
 		return nil
 	}
 	var dirs []string
-	for _, e := range x.graphs[graph].load().Dependents(dir) {
+	for _, e := range x.graphs.get(graph).load().Dependents(dir) {
 		dirs = append(dirs, e.Dir)
 	}
 	slices.Sort(dirs)
@@ -196,9 +185,9 @@ func (x *Index) StandIns(deleted string) ([]string, error) {
 	if err := x.check(""); err != nil {
 		return nil, err
 	}
-	owners := x.owners(x.names, deleted)
+	owners := x.graphs.owners(deleted)
 	if len(owners) == 0 {
-		owners = x.declared().owners(deleted)
+		owners = x.declared.owners(deleted)
 	}
 	var files []string
 	for _, owner := range owners {
@@ -221,7 +210,7 @@ func (x *Index) members(n node) []string {
 		return files.([]string)
 	}
 	var files []string
-	if n.graph == "" || x.graphs[n.graph].flat() {
+	if n.graph == "" || x.graphs.get(n.graph).flat() {
 		files = (&language.Tree{Paths: x.paths()}).In(n.dir)
 	} else {
 		files = slices.Clone(paths.Under(n.dir, x.paths()))
@@ -232,20 +221,13 @@ func (x *Index) members(n node) []string {
 }
 
 func (x *Index) check(graph string) error {
-	if _, known := x.graphs[graph]; !known && graph != "" {
-		return fmt.Errorf("unknown package graph %q: choose from %s", graph, strings.Join(x.names, ", "))
+	if graph != "" && x.graphs.get(graph) == nil {
+		return fmt.Errorf("unknown package graph %q: choose from %s", graph, strings.Join(x.graphs.names(), ", "))
 	}
 	if _, err := x.list(); err != nil {
 		return fmt.Errorf("listing packages: %w", err)
 	}
 	return nil
-}
-
-func (x *Index) named(graph string) []string {
-	if graph == "" {
-		return x.names
-	}
-	return []string{graph}
 }
 
 func (x *Index) widen(graph, why string) Selection {
@@ -257,22 +239,20 @@ func (x *Index) widen(graph, why string) Selection {
 // packages turns nodes into what a check of the graph may be given: one entry
 // a directory, the earliest of [Graphs] winning.
 func (x *Index) packages(graph string, nodes []node) []verifier.Package {
-	dirs := map[string]map[string]bool{}
+	dirs := map[string][]string{}
 	for _, n := range nodes {
-		if dirs[n.graph] == nil {
-			dirs[n.graph] = map[string]bool{}
-		}
-		dirs[n.graph][n.dir] = true
+		dirs[n.graph] = append(dirs[n.graph], n.dir)
 	}
+	dirsOf := func(name string) []string { return slices.Compact(slices.Sorted(slices.Values(dirs[name]))) }
 	var list []verifier.Package
-	for _, name := range x.named(graph) {
-		g := x.graphs[name].load()
-		list = append(list, iter.Map(slices.Collect(maps.Keys(dirs[name])), func(dir *string) verifier.Package {
-			p, _ := g.Lookup(*dir)
+	for _, g := range x.graphs.named(graph) {
+		packages := g.load()
+		list = append(list, iter.Map(dirsOf(g.name), func(dir *string) verifier.Package {
+			p, _ := packages.Lookup(*dir)
 			return p
 		})...)
 	}
-	for dir := range dirs[declaredGraph] {
+	for _, dir := range dirsOf(declaredGraph) {
 		if x.listsDeclared(graph, dir) {
 			list = append(list, verifier.Package{Dir: dir, Graph: declaredGraph})
 		}

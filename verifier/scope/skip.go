@@ -1,7 +1,6 @@
 package scope
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,7 +22,7 @@ var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 // that cannot load a changed file, and how many those are. It names what to leave
 // out, not what to run, so that a test which it does not know of still runs.
 func (t *Tools) SkipTests() (args string, count int) {
-	if !t.direct || !t.OnlyTests() || len(t.index.change.Files) == 0 {
+	if !t.canSkip() || len(t.index.change.Files) == 0 {
 		return "", 0
 	}
 	return t.skipAllBut(t.affected(t.checkers[0]))
@@ -32,18 +31,17 @@ func (t *Tools) SkipTests() (args string, count int) {
 // SkipDistant is like [Tools.SkipTests], and leaves in only the test files that
 // changed or that import a changed file themselves. A pass of those proves nothing.
 func (t *Tools) SkipDistant() (args string, near, distant int) {
-	if !t.direct || !t.OnlyTests() {
+	if !t.canSkip() {
 		return "", 0, 0
 	}
-	x, g := t.index, t.index.graphs[t.checkers[0].graph].files()
+	g := t.checkers[0].graph.files()
 	changed, kept := map[string]bool{}, map[string]bool{}
-	for _, file := range x.change.Paths() {
+	for _, file := range t.index.change.Paths() {
 		changed[file] = true
 	}
 	isChanged := func(file string) bool { return changed[file] }
-	for _, file := range paths.Under(path.Clean(t.command.Dir), x.paths()) {
-		isTest := isSource(g.Language, file) && x.languages.HasTestName(file)
-		if isTest && (changed[file] || slices.ContainsFunc(g.uses(file).Imports, isChanged)) {
+	for _, file := range t.testFiles() {
+		if changed[file] || slices.ContainsFunc(g.uses(file).Imports, isChanged) {
 			kept[file] = true
 		}
 	}
@@ -60,17 +58,25 @@ func (t *Tools) SkipAllBut(files []string) (args string) {
 			return ""
 		}
 	}
-	if t.direct && t.OnlyTests() {
-		args, _ = t.skipAllBut(kept)
-	}
+	args, _ = t.skipAllBut(kept)
 	return args
 }
 
+// canSkip reports whether the command is one call of a test runner.
+func (t *Tools) canSkip() bool { return t.direct && t.OnlyTests() }
+
+// testFiles returns those in the runner's language that lie below the command's directory.
+func (t *Tools) testFiles() []string {
+	files := slices.Clone(paths.Under(t.dir, t.index.paths()))
+	return slices.DeleteFunc(files, func(file string) bool {
+		return !isSource(t.checkers[0].graph.Language, file) || !t.index.languages.HasTestName(file)
+	})
+}
+
 func (t *Tools) skipAllBut(kept map[string]bool) (args string, count int) {
-	if kept == nil {
+	if kept == nil || !t.canSkip() {
 		return "", 0
 	}
-	x, c, home := t.index, t.checkers[0], path.Clean(t.command.Dir)
 	// A runner may match the end of a path, and in any case of letters.
 	needed := map[string]bool{}
 	for file := range kept {
@@ -80,16 +86,16 @@ func (t *Tools) skipAllBut(kept map[string]bool) (args string, count int) {
 	}
 	var tests []string
 	size := 0
-	for _, file := range paths.Under(home, x.paths()) {
-		name := paths.Relative(home, file)
-		isTest := isSource(x.graphs[c.graph].Language, file) && x.languages.HasTestName(file)
-		if isTest && !needed[strings.ToLower(name)] && plainName().MatchString(name) && size < maxSkipped {
+	for _, file := range t.testFiles() {
+		name := paths.Relative(t.dir, file)
+		if !needed[strings.ToLower(name)] && plainName().MatchString(name) && size < maxSkipped {
 			tests, size = append(tests, name), size+len(name)+len(" --an-option=")
 		}
 	}
 	if tests == nil {
 		return "", 0
 	}
+	c := t.checkers[0]
 	for _, arg := range c.Skip(t.texts(c, t.loaded(c)), tests) {
 		args, count = args+" "+text.ShellQuote(arg), len(tests)
 	}
@@ -99,7 +105,7 @@ func (t *Tools) skipAllBut(kept map[string]bool) (args string, count int) {
 // affected returns the files that may behave otherwise after the change, or nil if
 // any test may.
 func (t *Tools) affected(c checker) map[string]bool {
-	x, g := t.index, t.index.graphs[c.graph].files()
+	x, g := t.index, c.graph.files()
 	if aliases, err := trees.Aliases(x.change); err != nil || len(aliases) > 0 || x.change.Before == nil || g.read == nil {
 		return nil
 	}

@@ -18,7 +18,8 @@ import (
 // Tools is what a change means for the tools that one command runs.
 type Tools struct {
 	index    *Index
-	command  verifier.Command
+	dir      string // the command's
+	line     string // the command, after its variables
 	checkers []checker
 	named    []string // the files that its words name
 
@@ -28,12 +29,14 @@ type Tools struct {
 
 type checker struct {
 	*language.Checker
-	graph, program string
+	graph   *graph
+	program string
 }
 
 // Tools finds the tools of a command, also behind scripts and launchers.
 func (x *Index) Tools(c verifier.Command) *Tools {
-	t := &Tools{index: x, command: c, onlyTests: true, direct: !strings.ContainsAny(c.Run, "\n;&|#<>()")}
+	t := &Tools{index: x, dir: path.Clean(c.Dir), line: strings.Join(c.Env, " ") + " " + c.Run}
+	t.onlyTests, t.direct = true, !strings.ContainsAny(c.Run, "\n;&|#<>()")
 	read := func(file string) []byte {
 		data, _ := trees.ReadParsed(x.change.After, file) // most words name no file
 		return data
@@ -68,11 +71,11 @@ func (x *Index) checkersOf(args []string) []checker {
 		}
 	}
 	var found []checker
-	for _, graph := range x.names {
-		known := x.graphs[graph].Graph.Checkers
+	for _, g := range x.graphs {
+		known := g.Graph.Checkers
 		for i := range known {
 			if at := slices.IndexFunc(names, known[i].Programs.Match); at >= 0 {
-				found = append(found, checker{&known[i], graph, names[at]})
+				found = append(found, checker{&known[i], g, names[at]})
 			}
 		}
 	}
@@ -84,25 +87,24 @@ func (t *Tools) OnlyTests() bool { return t.onlyTests && len(t.checkers) > 0 }
 
 // Reads reports whether a file is source in the language of one of the tools.
 func (t *Tools) Reads(file string) bool {
-	return slices.ContainsFunc(t.checkers, func(c checker) bool {
-		return isSource(t.index.graphs[c.graph].Language, file)
-	})
+	return slices.ContainsFunc(t.checkers, func(c checker) bool { return isSource(c.graph.Language, file) })
 }
 
 // Same reports whether two commands are known to run the same tools.
 func (t *Tools) Same(other *Tools) bool {
-	return len(t.checkers) > 0 && slices.Equal(t.checkers, other.checkers)
+	return len(t.checkers) > 0 && slices.EqualFunc(t.checkers, other.checkers, func(a, b checker) bool {
+		return a.Checker == b.Checker && a.program == b.program
+	})
 }
 
 // settings returns a tool's own files, deleted ones included, with the directory
 // that each governs.
 func (t *Tools) settings(c checker) map[string]string {
 	x, dirs := t.index, map[string]string{}
-	home := path.Clean(t.command.Dir)
 	for _, list := range [][]string{x.paths(), x.change.Paths()} {
 		for _, file := range list {
 			dir := paths.Parent(file)
-			isOwn := (paths.Within(home, dir) || paths.Within(dir, home)) && c.Rules.MatchFile(file)
+			isOwn := (paths.Within(t.dir, dir) || paths.Within(dir, t.dir)) && c.Rules.MatchFile(file)
 			if isOwn && !x.languages.IsForeign(file) {
 				dirs[file] = dir
 			}
@@ -142,7 +144,7 @@ func (t *Tools) Ruled() (dirs []string, by string) {
 	}
 	causes := map[string]string{}
 	for _, c := range t.checkers {
-		g, settings := x.graphs[c.graph], t.settings(c)
+		g, settings := c.graph, t.settings(c)
 		for _, file := range slices.Sorted(maps.Keys(settings)) {
 			for _, rule := range g.files().rules(file) {
 				if cause := changed[rule]; cause != "" && (!g.Roles.Manifests.Match(rule) || x.mentions(rule, c)) {
@@ -175,9 +177,9 @@ func (x *Index) mentions(file string, c checker) bool {
 
 // loaded returns the settings that one call of a test runner reads.
 func (t *Tools) loaded(c checker) map[string]string {
-	all, home := t.settings(c), path.Clean(t.command.Dir)
+	all := t.settings(c)
 	top := maps.Clone(all)
-	maps.DeleteFunc(top, func(_, dir string) bool { return !paths.Within(dir, home) })
+	maps.DeleteFunc(top, func(_, dir string) bool { return !paths.Within(dir, t.dir) })
 	if c.Nests == nil || len(top) == len(all) || c.Nests(t.texts(c, top)) {
 		return all
 	}
@@ -186,8 +188,8 @@ func (t *Tools) loaded(c checker) map[string]string {
 
 // texts returns the contents of the rules of some settings, by path, and the command as "".
 func (t *Tools) texts(c checker, settings map[string]string) map[string]string {
-	g := t.index.graphs[c.graph].files()
-	texts := map[string]string{"": strings.Join(t.command.Env, " ") + " " + t.command.Run}
+	g := c.graph.files()
+	texts := map[string]string{"": t.line}
 	for file := range settings {
 		for _, rule := range g.rules(file) {
 			for _, name := range append([]string{rule}, paths.Under(rule, g.tree.Paths)...) {
@@ -206,7 +208,7 @@ func (t *Tools) texts(c checker, settings map[string]string) map[string]string {
 func (t *Tools) Typed() string {
 	for _, c := range t.checkers {
 		if c.Typed != nil && c.Typed(t.texts(c, t.settings(c))) {
-			return c.graph
+			return c.graph.name
 		}
 	}
 	return ""

@@ -88,16 +88,16 @@ func (g *fileGraph) walk(files []string, follow link, visit func(target string) 
 
 // undeclared returns, by package or else by path, the packages whose files use it.
 // This is what manifests leave out: aliases, relative imports and included files.
-func (x *Index) undeclared(g graph) map[string][]string {
+func (g *graph) undeclared(changed []string) map[string][]string {
 	packages, users := g.load(), map[string][]string{}
 	isForeign := func(file string) bool { return len(packages.Owners(file)) == 0 }
 	dirs := packages.Dirs()
-	if g.Graph.Uses == nil || len(dirs) == 0 || len(dirs) == 1 && !slices.ContainsFunc(x.change.Paths(), isForeign) {
+	if g.Graph.Uses == nil || len(dirs) == 0 || len(dirs) == 1 && !slices.ContainsFunc(changed, isForeign) {
 		return nil
 	}
 	files, members := g.files(), map[string][]string{}
 	for i, u := range files.all() {
-		if file := x.paths()[i]; len(u.Imports)+len(u.Mentions) > 0 {
+		if file := files.tree.Paths[i]; len(u.Imports)+len(u.Mentions) > 0 {
 			for _, dir := range packages.Owners(file) {
 				members[dir] = append(members[dir], file)
 			}
@@ -127,7 +127,7 @@ func (x *Index) undeclared(g graph) map[string][]string {
 // Importers returns the files whose types may differ after the change, since they
 // import a changed file at some remove. With all set, any file's may.
 func (x *Index) Importers(graph string) (files []string, all bool) {
-	g := x.graphs[graph].files()
+	g := x.graphs.get(graph).files()
 	if g.read == nil {
 		return nil, false
 	}
@@ -150,9 +150,8 @@ func (x *Index) Included(files []string) map[string]bool {
 	if len(files) == 0 || x.check("") != nil {
 		return included
 	}
-	for _, name := range x.names {
-		g, targets := x.graphs[name], map[string]bool{}
-		packages := g.load()
+	for _, g := range x.graphs {
+		packages, targets := g.load(), map[string]bool{}
 		if g.Graph.Uses != nil && len(packages.Dirs()) > 0 {
 			for _, u := range g.files().all() {
 				for _, target := range u.Imports {

@@ -10,10 +10,11 @@ import (
 // A node is a package of one graph.
 type node struct{ graph, dir string }
 
-// reach returns the touched packages and all that depend on them: by their manifests
-// and, if bySource is set, by what their files use.
-func (x *Index) reach(graphs []string, touched []node, bySource bool) []node {
-	var reached, queue []node
+// withDependents returns the touched packages and all that depend on them: by their
+// manifests and, if bySource is set, by what their files use.
+func (x *Index) withDependents(graphs graphSet, touched []node, bySource bool) []node {
+	var queue []node
+	leaves := map[node]bool{} // they are selected, and what depends on them is not
 	seen, filled := map[node]bool{}, map[string]bool{}
 	visit := func(nodes ...node) {
 		for _, n := range nodes {
@@ -23,58 +24,50 @@ func (x *Index) reach(graphs []string, touched []node, bySource bool) []node {
 			}
 		}
 	}
-	visitUsers := func(graph, target string) {
+	visitUsers := func(g *graph, target string) {
 		if bySource {
-			for _, dir := range x.graphs[graph].users()[target] {
-				visit(node{graph, dir})
+			for _, dir := range g.users()[target] {
+				visit(node{g.name, dir})
 			}
 		}
 	}
 	visit(touched...)
 	for _, file := range x.change.Paths() {
-		for _, graph := range graphs {
+		for _, g := range graphs {
+			for _, dir := range g.load().Readers(file) {
+				leaves[node{g.name, dir}] = true
+			}
 			for target := range paths.Upward(file) {
-				if _, isPackage := slices.BinarySearch(x.graphs[graph].load().Dirs(), target); !isPackage {
-					visitUsers(graph, target)
+				if _, isPackage := slices.BinarySearch(g.load().Dirs(), target); !isPackage {
+					visitUsers(g, target)
 				}
 			}
 		}
 	}
 	for i := 0; i < len(queue); i++ {
 		n := queue[i]
-		visit(x.declared().owners(n.dir + "/.")...)
+		visit(x.declared.owners(n.dir + "/.")...)
 		if n.graph == declaredGraph {
-			for _, user := range x.declared().users[n.dir] {
+			for _, user := range x.declared.users[n.dir] {
 				if !filled[user] {
 					filled[user] = true
 					visit(node{declaredGraph, user})
-					visit(x.inside(graphs, user)...)
+					visit(graphs.inside(user)...)
 				}
 			}
 			continue
 		}
-		visitUsers(n.graph, n.dir)
-		for _, e := range x.graphs[n.graph].load().Dependents(n.dir) {
+		g := x.graphs.get(n.graph)
+		visitUsers(g, n.dir)
+		for _, e := range g.load().Dependents(n.dir) {
 			if e.TestOnly {
-				reached = append(reached, node{n.graph, e.Dir})
+				leaves[node{n.graph, e.Dir}] = true
 			} else {
 				visit(node{n.graph, e.Dir})
 			}
 		}
 	}
-	return slices.Concat(reached, queue, x.readers(graphs))
-}
-
-func (x *Index) readers(graphs []string) []node {
-	found := map[node]bool{}
-	for _, file := range x.change.Paths() {
-		for _, name := range graphs {
-			for _, dir := range x.graphs[name].load().Readers(file) {
-				found[node{name, dir}] = true
-			}
-		}
-	}
-	return slices.Collect(maps.Keys(found))
+	return slices.AppendSeq(queue, maps.Keys(leaves))
 }
 
 // Rank orders files so that causes come first: a file ranks lower than those
@@ -84,7 +77,7 @@ func (x *Index) Rank(file string) int {
 		return 0
 	}
 	rank := 0
-	for _, n := range append(x.owners(x.names, file), x.declared().owners(file)...) {
+	for _, n := range append(x.graphs.owners(file), x.declared.owners(file)...) {
 		rank = max(rank, x.ranks()[n])
 	}
 	return rank
@@ -94,22 +87,17 @@ func (x *Index) Rank(file string) int {
 // A cycle is cut where the walk, which is in a fixed order, first closes it.
 func (x *Index) rankAll() map[node]int {
 	needs := map[node][]node{}
-	var all []node
-	for _, name := range x.names {
-		g := x.graphs[name].load()
-		for _, dir := range g.Dirs() {
-			all = append(all, node{name, dir})
-			for _, e := range g.Dependents(dir) {
-				if !e.TestOnly {
-					user := node{name, e.Dir}
-					needs[user] = append(needs[user], node{name, dir})
-				}
+	all := x.graphs.nodes(loaded.Dirs)
+	for _, n := range all {
+		for _, e := range x.graphs.get(n.graph).load().Dependents(n.dir) {
+			if user := (node{n.graph, e.Dir}); !e.TestOnly {
+				needs[user] = append(needs[user], n)
 			}
 		}
 	}
-	for _, n := range x.declared().nodes() {
+	for _, n := range x.declared.nodes() {
 		all = append(all, n)
-		for _, dir := range x.declared().users[n.dir] {
+		for _, dir := range x.declared.users[n.dir] {
 			user := node{declaredGraph, dir}
 			needs[user] = append(needs[user], n)
 		}
