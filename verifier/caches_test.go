@@ -137,6 +137,21 @@ func TestACacheThatGitHoldsIsHiddenAndPutBack(t *testing.T) {
 	assert.FileExists(t, filepath.Join(in.Dir, ".eslintcache"))
 }
 
+func TestTheKeyCoversAScriptWhoseNameAnotherHas(t *testing.T) {
+	bin := t.TempDir()
+	t.Setenv("PATH", bin)
+	for _, run := range []string{"sh lint.sh", "sh ci/lint.sh", "sh setup/lint.sh && sh lint.sh", "sh x/LINT.sh lint.sh"} {
+		in := checkout(t, diff.MapTree{
+			"lint.sh": "mylint .", "ci/lint.sh": "sh lint.sh", "setup/lint.sh": "true", "x/LINT.sh": `sh "$1"`,
+		})
+		command := verifier.Command{Run: run, Parser: parser.ExitStatus()}
+		put(t, bin, diff.MapTree{"mylint": "1"})
+		before := command.Key(in)
+		put(t, bin, diff.MapTree{"mylint": "2"})
+		assert.NotEqual(t, before, command.Key(in), "%s: a stored pass would outlive the tool's upgrade", run)
+	}
+}
+
 func TestTheKeyLooksBehindShimsAndScripts(t *testing.T) {
 	home := t.TempDir()
 	put(t, home, diff.MapTree{"shims/lint": "shim", "shims/other": "shim", "versions/1/bin/lint": "1", "versions/2/bin/lint": "2"})

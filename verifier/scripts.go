@@ -27,10 +27,11 @@ type survey struct {
 	installations []string
 	words         []string        // in the order written
 	names         map[string]bool // each word, and its last element in lower case
+	opened        map[string]bool // the words that have been tried as files
 }
 
 func (c Command) survey(in Input) *survey {
-	s := &survey{root: in.Dir, dir: c.dir(), names: map[string]bool{}}
+	s := &survey{root: in.Dir, dir: c.dir(), names: map[string]bool{}, opened: map[string]bool{}}
 	for i := range in.Tools {
 		s.programs = append(s.programs, in.Tools[i].Commands...)
 		s.installations = append(s.installations, in.Tools[i].State.Installations...)
@@ -66,13 +67,11 @@ func (c Command) survey(in Input) *survey {
 func (s *survey) add(text string) {
 	for _, word := range splitWords(text) {
 		s.words = append(s.words, word)
-		if s.names[word] {
-			continue
-		}
 		s.names[word], s.names[strings.ToLower(path.Base(word))] = true, true
-		if !strings.ContainsAny(word, "./") {
+		if s.opened[word] || !strings.ContainsAny(word, "./") {
 			continue
 		}
+		s.opened[word] = true
 		source := identity.File(s.abs(path.Join(s.dir, word)))
 		first, _, _ := strings.Cut(source, "\n")
 		isShell := strings.HasPrefix(first, "#!") && strings.Contains(first, "sh") || path.Ext(word) == ".sh"
