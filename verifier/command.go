@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/internal/shell"
+	"github.com/stairwell/stairwell/internal/state"
+	"github.com/stairwell/stairwell/verifier/internal/survey"
 )
 
 // ErrToolMissing is wrapped by the error of a check whose tool is not
@@ -119,6 +120,40 @@ func (c Command) Explain(in Input) []string {
 	return lines
 }
 
+// Key implements [Keyer]. It covers the programs that the command or its scripts
+// run, and any script or locally installed tool that they name.
+func (c Command) Key(in Input) string {
+	if in.Scope.All || in.Scope.Widened != "" {
+		// Every list of packages is then the same, and so is the run.
+		c.Run = strings.NewReplacer(
+			"{reverse_deps}", "{changed_packages}", "{affected_packages}", "{changed_packages}",
+			"{dependent_package}", "{changed_package}",
+		).Replace(c.Run)
+	}
+	t, err := c.template()
+	if err != nil {
+		return ""
+	}
+	parts := slices.Concat([]string{c.Run, c.dir(), c.Report, c.Version}, c.Env, survey.Variables(in.Tools))
+	if t.Uses(shell.Base) {
+		parts = append(parts, in.Base)
+	}
+	programs, known := c.survey(in).Programs(slices.Concat(t.Calls...))
+	if !known {
+		return ""
+	}
+	return state.Key(append(parts, programs...)...)
+}
+
+func (c Command) survey(in Input) *survey.Survey {
+	run := c.Run
+	// A parser's name, such as mypy-json, tells of a tool behind any wrapper.
+	if tool, _, ok := strings.Cut(c.Version, "-json"); ok {
+		run += "\n" + tool
+	}
+	return survey.New(in.Tools, in.Change.After, in.Dir, c.dir(), run)
+}
+
 // Verify implements [Verifier].
 func (c Command) Verify(ctx context.Context, in Input) (Result, error) {
 	c.Run += in.Scope.Omit
@@ -133,6 +168,7 @@ func (c Command) Verify(ctx context.Context, in Input) (Result, error) {
 	if len(batches) == 0 {
 		return Result{Skipped: "nothing in scope"}, nil
 	}
+	c.Runner = cmp.Or[Runner](c.Runner, Local{})
 	e := execution{Command: c, template: t, in: in}
 	defer e.launch.Close()
 	if err := e.prepare(ctx); err != nil {
@@ -151,57 +187,3 @@ func (c Command) Verify(ctx context.Context, in Input) (Result, error) {
 }
 
 func (c Command) dir() string { return path.Clean(filepath.ToSlash(c.Dir)) }
-
-// Merge joins the results of several runs of one tool. A finding that more
-// than one run reports, as when two packages share a broken file, counts once.
-func Merge(results ...Result) Result {
-	if len(results) == 1 {
-		return results[0]
-	}
-	type identity struct {
-		file, rule, message, test, digest string
-		line, column                      int
-	}
-	var merged Result
-	kept := map[identity]int{}
-	for _, r := range results {
-		seen := map[identity]int{}
-		for _, d := range r.Diagnostics {
-			id := identity{d.File, d.Rule, d.Message, d.Test, d.Digest, d.Line, d.Column}
-			if seen[id]++; seen[id] > kept[id] || d.File == "" {
-				kept[id]++
-				merged.Diagnostics = append(merged.Diagnostics, d)
-			}
-		}
-		if r.Tests != nil && merged.Tests == nil {
-			merged.Tests = []TestRun{}
-		}
-		merged.Tests = append(merged.Tests, r.Tests...)
-		merged.Abandoned = append(merged.Abandoned, r.Abandoned...)
-		merged.Suppressed = append(merged.Suppressed, r.Suppressed...)
-		merged.Failed, merged.Exit = merged.Failed || r.Failed, max(merged.Exit, r.Exit)
-		merged.Incomplete, merged.Shortfall = merged.Incomplete || r.Incomplete, cmp.Or(merged.Shortfall, r.Shortfall)
-	}
-	if len(results) > 0 && !slices.ContainsFunc(results, func(r Result) bool { return r.Skipped == "" }) {
-		merged.Skipped = results[0].Skipped
-	}
-	return merged
-}
-
-// MarkBlocking sets Blocking on the findings that fail a check: those at least
-// as severe as failOn or, if the tool failed without any, its most severe ones.
-func (r Result) MarkBlocking(failOn diag.Severity) {
-	levels := []diag.Severity{diag.Error, diag.Warning, diag.Info}
-	limit, worst := max(slices.Index(levels, failOn), 0), len(levels)
-	for i := range r.Diagnostics {
-		worst = min(worst, slices.Index(levels, r.Diagnostics[i].Severity))
-	}
-	if r.Failed {
-		limit = max(limit, worst)
-	}
-	for i := range r.Diagnostics {
-		if d := &r.Diagnostics[i]; slices.Index(levels, d.Severity) <= limit {
-			d.Blocking = true
-		}
-	}
-}

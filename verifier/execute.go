@@ -1,7 +1,6 @@
 package verifier
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -34,14 +33,14 @@ type execution struct {
 
 // prepare lets the tools clear what is stale. Later batches may use what the first leaves.
 func (e *execution) prepare(ctx context.Context) (err error) {
-	_, local := cmp.Or[Runner](e.Runner, Local{}).(Local)
+	_, local := e.Runner.(Local)
 	if !local && background.FenceOf(ctx).Root != "" {
 		return errFenced // nothing keeps another runner from writing
 	}
 	survey := e.survey(e.in)
 	e.launch = tool.Launch{
 		Root: e.in.Dir, Dir: e.dir(), Env: e.Env, ID: state.Key(e.Run, e.dir()), Local: local,
-		Words: survey.words, Calls: survey.calls(e.Run), Paths: survey.paths,
+		Words: survey.Words, Calls: survey.Calls(e.Run), Paths: survey.Paths,
 		Originals: e.in.Originals, Setup: e.in.Setup, NoCache: e.in.NoCache, CacheDir: e.in.CacheDir,
 	}
 	if e.env, err = e.in.Tools.Prepare(ctx, &e.launch); err != nil {
@@ -87,7 +86,7 @@ func (e *execution) run(ctx context.Context, b batch) (Result, error) {
 	job.Stdout, job.Stderr = stdout, stderr
 
 	reports := output.WatchReports(job.Dir, reportPath)
-	exit, err := cmp.Or[Runner](e.Runner, Local{}).Run(ctx, job)
+	exit, err := e.Runner.Run(ctx, job)
 	if e.printed.Load() > output.Max {
 		return Result{}, output.ErrTooMuch
 	}

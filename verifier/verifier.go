@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/verifier/tool"
 )
@@ -106,59 +105,6 @@ type Package struct {
 	Root string
 	Env  []string
 }
-
-// Result is what a verifier found.
-type Result struct {
-	Diagnostics []diag.Diagnostic
-
-	// Failed is set when the tool itself declared failure. The check then
-	// fails even if every finding is a mere warning.
-	Failed bool
-
-	// Exit is the tool's exit status, if it has one. A run that ends with
-	// another status than its baseline may have crashed, and is not subtracted.
-	Exit int
-
-	// Incomplete is set when findings may be missing: one error masked
-	// others, the tool capped its output or stopped early, a test panicked, or
-	// the run may have failed for more than its findings. Shortfall, which may
-	// be empty, says how.
-	Incomplete bool
-	Shortfall  string
-
-	// Tests lists the tests that the tool saw. It is empty but not nil after
-	// a test run that ran none, and nil for a tool that runs no tests.
-	Tests []TestRun
-
-	// Abandoned lists the suites that reported success without starting their
-	// tests, as a Go test binary does if it exits while it initializes.
-	Abandoned []string
-
-	// Suppressed lists findings that the tool says a directive silenced.
-	Suppressed []diag.Diagnostic
-
-	// Skipped says why there was nothing to check.
-	Skipped string
-}
-
-// A TestRun is one test's outcome.
-type TestRun struct {
-	// Suite tells apart tests of one name, and is the same in every checkout:
-	// a Go import path, a test file's path from the root, a JUnit class name.
-	Suite  string     `json:"suite,omitempty"`
-	Name   string     `json:"name"` // equals the Test field of its findings
-	Status TestStatus `json:"status"`
-}
-
-// TestStatus is how a test ended.
-type TestStatus string
-
-// The ways in which a test ends.
-const (
-	TestPassed  TestStatus = "passed"
-	TestFailed  TestStatus = "failed"
-	TestSkipped TestStatus = "skipped"
-)
 
 // Needs says which lists of a [Scope] a verifier reads.
 type Needs struct {

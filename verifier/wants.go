@@ -1,7 +1,6 @@
 package verifier
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"strings"
@@ -30,7 +29,7 @@ func (e *execution) showWanted(ctx context.Context, job Job, findings []diag.Dia
 		var printed atomic.Int64
 		stdout := &output.Capture{Total: &printed}
 		job.Args, job.Stdout, job.Stderr = []string{"sh", "-c", script}, stdout, &output.Capture{Total: &printed}
-		exit, err := cmp.Or[Runner](e.Runner, Local{}).Run(ctx, job)
+		exit, err := e.Runner.Run(ctx, job)
 		if err != nil || printed.Load() > output.Max {
 			return nil, -1
 		}

@@ -1,6 +1,4 @@
-// Package identity tells when a command's tools have changed. Asking each for its
-// version would cost more than many checks do, so a tool is known by its files.
-package identity
+package survey
 
 import (
 	"fmt"
@@ -26,10 +24,20 @@ func Variables(tools tool.Set) []string {
 	})
 }
 
-// Programs identifies the programs, scripts and locally installed tools that
-// words name, for a command that runs in dir. Known is false if one is a shim
-// whose programs cannot be found.
-func Programs(tools tool.Set, root, dir string, words []string) (parts []string, known bool) {
+// Programs identifies the programs, scripts and locally installed tools that the
+// command may run. Asking each for its version would cost more than many checks
+// do, so a tool is known by its files. Known is false if one is a shim whose
+// programs cannot be found.
+//
+// Any file among the command's own words counts. One that only a script names
+// must be executable, since the script may write it, as it would a log.
+func (s *Survey) Programs(own []string) (parts []string, known bool) {
+	dir, words := s.abs(s.dir), slices.Clone(own)
+	for _, word := range s.Words {
+		if !strings.Contains(word, "/") || isProgram(tool.From(dir, word)) {
+			words = append(words, word)
+		}
+	}
 	for _, word := range slices.Compact(slices.Sorted(slices.Values(words))) {
 		if word == "" || strings.HasPrefix(word, "-") {
 			continue
@@ -39,22 +47,27 @@ func Programs(tools tool.Set, root, dir string, words []string) (parts []string,
 			program, _ = exec.LookPath(word) // most words are not programs
 		}
 		if filepath.IsAbs(program) {
-			behind, known := behindShim(tools, program, dir)
+			behind, known := behindShim(s.tools, program, dir)
 			if !known {
 				return nil, false
 			}
-			parts = append(append(parts, File(program)), behind...)
+			parts = append(append(parts, fileIdentity(program)), behind...)
 		}
-		parts = append(parts, File(filepath.Join(dir, word)))
-		for _, project := range slices.Compact([]string{dir, root}) {
-			for i := range tools {
-				for _, local := range tools[i].Local {
-					parts = append(parts, File(filepath.Join(project, fmt.Sprintf(local, word))))
+		parts = append(parts, fileIdentity(filepath.Join(dir, word)))
+		for _, project := range slices.Compact([]string{dir, s.root}) {
+			for i := range s.tools {
+				for _, local := range s.tools[i].Local {
+					parts = append(parts, fileIdentity(filepath.Join(project, fmt.Sprintf(local, word))))
 				}
 			}
 		}
 	}
 	return parts, true
+}
+
+func isProgram(file string) bool {
+	_, err := exec.LookPath(file)
+	return err == nil
 }
 
 // behindShim identifies what a version manager's shim may start from dir: every
@@ -78,7 +91,7 @@ func behindShim(tools tool.Set, program, dir string) (parts []string, known bool
 			return nil, false
 		}
 		for _, file := range defaults {
-			parts = append(parts, File(file))
+			parts = append(parts, fileIdentity(file))
 		}
 		return append(parts, pins(tools, dir)...), true
 	}
@@ -90,7 +103,7 @@ func pins(tools tool.Set, dir string) (parts []string) {
 	for _, above := range append(tool.Ancestors(dir), user) {
 		for i := range tools {
 			for _, pin := range tools[i].Pins {
-				if contents := File(filepath.Join(above, pin)); contents != "" {
+				if contents := fileIdentity(filepath.Join(above, pin)); contents != "" {
 					parts = append(parts, pin, contents)
 				}
 			}
@@ -99,8 +112,8 @@ func pins(tools tool.Set, dir string) (parts []string) {
 	return parts
 }
 
-// File is a script's contents, or a large program's size and time.
-func File(path string) string {
+// fileIdentity is a script's contents, or a large program's size and time.
+func fileIdentity(path string) string {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return ""
