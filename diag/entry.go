@@ -21,24 +21,20 @@ const (
 	indent = "   "
 )
 
-// sources reads files for display, each once.
-type sources struct {
-	tree  diff.Tree
-	lines map[string][]string
-}
-
-func (s *sources) of(path string) []string {
-	lines, ok := s.lines[path]
-	if !ok {
-		lines = diff.Split(readFile(s.tree, path))
-		s.lines[path] = lines
-	}
-	return lines
+// A renderer writes a payload's entries.
+type renderer struct {
+	tree         diff.Tree
+	lines        map[string][]string // of the files read so far
+	widen        bool
+	declarations map[*entry][]place
 }
 
 // excerpt numbers the lines from first to last that a file has, and marks one.
-func (s *sources) excerpt(path string, first, last, marked, column int) string {
-	lines := s.of(path)
+func (r renderer) excerpt(path string, first, last, marked, column int) string {
+	if r.lines[path] == nil {
+		r.lines[path] = diff.Split(readFile(r.tree, path))
+	}
+	lines := r.lines[path]
 	if marked > len(lines) {
 		return ""
 	}
@@ -68,12 +64,6 @@ func window(line string, column int) string {
 		line = "…" + strings.ToValidUTF8(line[at-maxWidth/2:], "")
 	}
 	return text.Plain(text.Head(line, maxWidth))
-}
-
-type renderer struct {
-	files        *sources
-	widen        bool
-	declarations map[*entry][]place
 }
 
 // entry renders e in at most room bytes, or not at all.
@@ -171,7 +161,7 @@ func (r renderer) code(d *Diagnostic) string {
 	if r.widen {
 		around = 3
 	}
-	return r.files.excerpt(d.File, d.Line-around, d.Line+around, d.Line, d.Column)
+	return r.excerpt(d.File, d.Line-around, d.Line+around, d.Line, d.Column)
 }
 
 func quote(source string) string {
@@ -230,7 +220,7 @@ func (c *cause) explain() string {
 func (r renderer) related(rel Related) string {
 	at := (&Diagnostic{File: rel.File, Line: rel.Line, Column: rel.Column}).Position()
 	return fmt.Sprintf("%srelated: %s: %s\n", indent, name(at), text.Head(text.Line(rel.Message), maxWidth)) +
-		r.files.excerpt(rel.File, rel.Line, rel.Line, rel.Line, rel.Column)
+		r.excerpt(rel.File, rel.Line, rel.Line, rel.Line, rel.Column)
 }
 
 // context returns what widening adds to an entry, the most useful first.
@@ -244,7 +234,7 @@ func (r renderer) context(e *entry, room int) []string {
 	}
 	for _, p := range r.declarations[e] {
 		parts = append(parts, fmt.Sprintf("%s%s is declared at %s:%d\n", indent, name(p.symbol), name(p.file), p.first),
-			r.files.excerpt(p.file, p.first, p.last, 0, 0))
+			r.excerpt(p.file, p.first, p.last, 0, 0))
 	}
 	return parts
 }

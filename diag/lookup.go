@@ -37,13 +37,15 @@ type lookup struct {
 
 // findDeclarations finds the symbols that each entry names. A declaration goes
 // with the first entry that names it.
-func findDeclarations(entries []*entry, files *sources, c diff.Change) map[*entry][]place {
-	if files.tree == nil {
+func findDeclarations(entries []*entry, c diff.Change) map[*entry][]place {
+	if c.After == nil {
 		return nil
 	}
 	// Without a listing, the findings' own files can still be searched.
-	paths, _ := files.tree.Paths()
-	l := lookup{tree: files.tree, changed: map[string]bool{}, contents: map[string][]byte{}, outlines: map[string]*outline{}}
+	paths, _ := c.After.Paths()
+	l := lookup{
+		tree: c.After, changed: map[string]bool{}, contents: map[string][]byte{}, outlines: map[string]*outline{},
+	}
 	for _, f := range c.Files {
 		l.changed[f.Path] = true
 	}

@@ -235,9 +235,9 @@ func (t tally) omitted(shown int) string {
 
 // render writes as many entries as fit in room, and says how many that is.
 func (p Payload) render(entries []*entry, room int) (body string, shown int) {
-	r := renderer{files: &sources{p.Change.After, map[string][]string{}}, widen: p.Widen}
+	r := renderer{tree: p.Change.After, lines: map[string][]string{}, widen: p.Widen}
 	if p.Widen {
-		r.declarations = findDeclarations(entries, r.files, p.Change)
+		r.declarations = findDeclarations(entries, p.Change)
 	}
 	var b strings.Builder
 	for n, e := range entries {

@@ -38,8 +38,6 @@ func newDeclaredSet(declared []Declared) *declaredSet {
 	return s
 }
 
-func (s *declaredSet) empty() bool { return len(s.explicit) == 0 }
-
 func (s *declaredSet) nodes() []node {
 	var nodes []node
 	for _, dir := range slices.Sorted(maps.Keys(s.explicit)) {
@@ -51,9 +49,6 @@ func (s *declaredSet) nodes() []node {
 // owners returns the nearest package that holds a path. A dependency may name
 // a single file, which then owns itself.
 func (s *declaredSet) owners(file string) []node {
-	if s.empty() {
-		return nil
-	}
 	for dir := range paths.Upward(path.Clean(file)) {
 		if _, known := s.explicit[dir]; known {
 			return []node{{declaredGraph, dir}}

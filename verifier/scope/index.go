@@ -108,7 +108,7 @@ func (x *Index) Affected(graph string, dependents bool) Selection {
 	}
 	// Declared dependencies can lead through another graph and back.
 	followed := x.graphs.named(graph)
-	if !x.declared.empty() {
+	if len(x.options.Declared) > 0 {
 		followed = x.graphs
 	}
 	touched, why := x.touched(graph, followed)

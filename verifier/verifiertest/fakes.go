@@ -1,6 +1,7 @@
 package verifiertest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -30,9 +31,7 @@ type Answer struct {
 func Finds(findings ...diag.Diagnostic) Answer {
 	findings = slices.Clone(findings)
 	for i := range findings {
-		if findings[i].Severity == "" {
-			findings[i].Severity = diag.Error
-		}
+		findings[i].Severity = cmp.Or(findings[i].Severity, diag.Error)
 	}
 	return Answer{Result: verifier.Result{Diagnostics: findings}}
 }

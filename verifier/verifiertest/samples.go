@@ -61,7 +61,8 @@ func readSample(fsys fs.FS, name string) (Sample, error) {
 	if err != nil {
 		return Sample{}, err
 	}
-	if withFindings := c.Verdict == "findings"; withFindings != (len(c.Want) > 0) || !withFindings && c.Verdict != "clean" && c.Verdict != "tool-error" {
+	wantsFindings, known := map[string]bool{"findings": true, "clean": false, "tool-error": false}[c.Verdict]
+	if !known || wantsFindings != (len(c.Want) > 0) {
 		return Sample{}, errors.New(`the verdict must be "findings" with a "want" list, or "clean" or "tool-error" without one`)
 	}
 	out := verifier.Output{
