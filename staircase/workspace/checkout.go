@@ -42,11 +42,12 @@ func (g *Git) Checkout(ctx context.Context, s staircase.Snapshot) (staircase.Che
 		return staircase.Checkout{}, err
 	}
 	slot := filepath.Join(home, strconv.Itoa(n))
-	c, err := cloner{g}.reset(ctx, slot, s)
+	cl := cloner{g}
+	c, err := cl.reset(ctx, slot, s)
 	if err != nil && ctx.Err() == nil {
 		// A killed process can leave a copy in any state, and it holds nothing of value.
 		if err = os.RemoveAll(slot); err == nil {
-			c, err = cloner{g}.reset(ctx, slot, s)
+			c, err = cl.reset(ctx, slot, s)
 		}
 	}
 	if err = errors.Join(err, state.WriteFile(filepath.Join(home, ownerTag), nil)); err != nil {
@@ -63,7 +64,7 @@ func (g *Git) Checkout(ctx context.Context, s staircase.Snapshot) (staircase.Che
 		SetUp: func(ctx context.Context, f staircase.Setup) error { return c.setUp(ctx, s, f) },
 		Sweep: func(ctx context.Context) error { return c.kept.sweep(ctx, c.repo) },
 		Mirror: func(ctx context.Context, files []diff.File, began time.Time) (string, func() string, error) {
-			m, err := cloner{g}.mirror(ctx, c.repo.Dir, c.kept.State, cloner{g}.changeBegan(ctx, s, files, began))
+			m, err := cl.mirror(ctx, c.repo.Dir, c.kept.State, cl.changeBegan(ctx, s, files, began))
 			if err != nil {
 				return "", nil, err
 			}
@@ -76,8 +77,8 @@ func (g *Git) Checkout(ctx context.Context, s staircase.Snapshot) (staircase.Che
 	}, nil
 }
 
-// A filled is a second checkout that has just been given a snapshot.
-type filled struct {
+// A clone is a second checkout that has just been given a snapshot.
+type clone struct {
 	repo git.Repo
 	kept inventory // what it still has of an earlier setup
 }
@@ -92,18 +93,18 @@ func locks(home string) []string {
 }
 
 // reset makes the copy in slot hold exactly s.
-func (cl cloner) reset(ctx context.Context, slot string, s staircase.Snapshot) (filled, error) {
+func (cl cloner) reset(ctx context.Context, slot string, s staircase.Snapshot) (clone, error) {
 	// Some tools take a project's name from its directory.
 	dir := filepath.Join(slot, "tree", filepath.Base(cl.from.Dir()))
 	if filepath.Base(cl.from.commonDir) == ".git" {
 		dir = filepath.Join(slot, "tree", filepath.Base(filepath.Dir(cl.from.commonDir)))
 	}
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.MkdirAll(state.Private(dir), 0o700)); err != nil {
-		return filled{}, err
+		return clone{}, err
 	}
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
-		return filled{}, err
+		return clone{}, err
 	}
 	removeNeighbours(dir)
 	return cl.fill(ctx, dir, s)

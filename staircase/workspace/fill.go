@@ -19,9 +19,9 @@ import (
 type cloner struct{ from *Git }
 
 // fill makes dir a repository that borrows from this one and has s checked out.
-func (cl cloner) fill(ctx context.Context, dir string, s staircase.Snapshot) (filled, error) {
+func (cl cloner) fill(ctx context.Context, dir string, s staircase.Snapshot) (clone, error) {
 	gitDir := filepath.Join(dir, ".git")
-	c := filled{repo: git.Repo{
+	c := clone{repo: git.Repo{
 		Dir: dir, Env: []string{"GIT_DIR=" + gitDir},
 		Settings: git.NoHooks("core.fsmonitor=false", "core.sparseCheckout=false"),
 	}}

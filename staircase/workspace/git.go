@@ -28,9 +28,9 @@ type Git struct {
 
 	excluded []string
 	logs     logFilter
-	diffs    recent[[2]string, []string]          // by the ids of two trees
-	listings recent[string, map[string]treeEntry] // by the id of a tree
-	scratch  string                               // if set, all that would be written goes here; see OpenReadOnly
+	diffs    objectCache[[2]string, []string]          // by the ids of two trees
+	listings objectCache[string, map[string]treeEntry] // by the id of a tree
+	scratch  string                                    // if set, all that would be written goes here; see OpenReadOnly
 	objects  *objects
 	filtered *objects // reads files as a checkout would write them
 	latest   atomic.Pointer[liveSnapshot]
@@ -105,6 +105,9 @@ func (g *Git) Close() error { return errors.Join(g.closeReaders(), os.RemoveAll(
 // Dir implements [staircase.Workspace].
 func (g *Git) Dir() string { return g.repo.Dir }
 
+// abs turns a slash path from the root into a file's name.
+func (g *Git) abs(name string) string { return filepath.Join(g.Dir(), filepath.FromSlash(name)) }
+
 // originalsFile lists, in a second checkout's git directory, where it came from.
 const originalsFile = "stairwell/originals"
 
@@ -137,6 +140,9 @@ func (g *Git) orEmpty(s staircase.Snapshot) string {
 	}
 	return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 }
+
+// idSize is the length of an object's id in bytes.
+func (g *Git) idSize() int { return len(g.orEmpty("")) / 2 }
 
 // checkID refuses a snapshot, perhaps from a stored state, that git would read
 // as a flag or an expression.

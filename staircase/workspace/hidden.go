@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stairwell/stairwell/diag/diff"
@@ -47,8 +48,6 @@ func stem(name string) string {
 type hiddenFile struct {
 	path string
 	root string // the ignored directory that holds it, if any
-
-	languages language.Set
 }
 
 // HiddenSource implements [vcs.Repository].
@@ -74,7 +73,7 @@ func (r repository) HiddenSource(ctx context.Context, tree diff.Tree, w vcs.Peri
 			return true
 		}
 		// A compiler or a test runner takes in a whole directory unasked.
-		amongSource := kinds[[2]string{path.Dir(f.path), path.Ext(f.path)}] && !isCompiled(f.languages, f.path)
+		amongSource := kinds[[2]string{path.Dir(f.path), path.Ext(f.path)}] && !isCompiled(languages, f.path)
 		if amongSource {
 			needed = append(needed, f.path)
 		}
@@ -94,11 +93,13 @@ type hiddenFinder struct {
 func (h hiddenFinder) ignoredSource(ctx context.Context, w vcs.Period) ([]hiddenFile, error) {
 	if w.From.IsZero() {
 		commit, err := h.ws.objects.read(h.ws.orEmpty(staircase.Snapshot(w.Base)))
-		committed := committerTime.FindSubmatch(commit.data)
-		if err != nil || commit.kind != "commit" || committed == nil {
+		_, committer, _ := strings.Cut(string(commit.data), "\ncommitter ")
+		committer, _, _ = strings.Cut(committer, "\n")
+		f := strings.Fields(committer) // a name, <email>, the time and its zone
+		if err != nil || commit.kind != "commit" || len(f) < 3 {
 			return nil, err
 		}
-		seconds, _ := strconv.ParseInt(string(committed[1]), 10, 64) // out of range, it gives the limit
+		seconds, _ := strconv.ParseInt(f[len(f)-2], 10, 64) // out of range, it gives the limit
 		w.From = time.Unix(seconds, 0)
 	}
 	// Git would read every directory again. It is asked only for how it groups what there is.
@@ -124,7 +125,6 @@ func (h hiddenFinder) sourceBelow(roots []string, w vcs.Period) (files []hiddenF
 			}
 			if info, err := entry.Info(); err == nil && info.Size() <= maxHiddenBytes && w.Holds(info.ModTime()) {
 				f := hiddenFile{path: filepath.ToSlash(strings.TrimPrefix(file, h.ws.Dir()+string(filepath.Separator)))}
-				f.languages = h.languages
 				if isDir {
 					f.root = dir
 				}
@@ -136,28 +136,28 @@ func (h hiddenFinder) sourceBelow(roots []string, w vcs.Period) (files []hiddenF
 	return files
 }
 
-var committerTime = regexp.MustCompile(`(?m)^committer .* (\d+) [-+]\d+$`)
-
 // belongsToATool reports a directory of dependencies or a cache.
 func belongsToATool(languages language.Set, dir string) bool {
 	name := filepath.Base(dir)
 	if strings.HasPrefix(name, ".") || languages.IsInstalled(name+"/") {
 		return true
 	}
-	marks := []string{"CACHEDIR.TAG", ".git"}
+	marks := []string{cacheTag, ".git"}
 	for _, l := range languages {
 		marks = append(marks, l.Roles.Marks...)
 	}
 	return slices.ContainsFunc(marks, func(mark string) bool { return disk.Exists(dir, mark) })
 }
 
-var generatedHeader = regexp.MustCompile(`(?i)@generated|generated (by|from|with|file|code)|auto-?generated|do not (edit|modify)`)
+var generatedHeader = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)@generated|generated (by|from|with|file|code)|auto-?generated|do not (edit|modify)`)
+})
 
 // isDerived reports a file that says that it was generated, or that is a copy or
 // the compiled form of one of its namesakes.
 func (h hiddenFinder) isDerived(name string, namesakes []string) bool {
 	data, err := os.ReadFile(h.ws.abs(name))
-	if err != nil || generatedHeader.Match(data[:min(len(data), 1024)]) ||
+	if err != nil || generatedHeader().Match(data[:min(len(data), 1024)]) ||
 		bytes.Contains(data, []byte("sourceMappingURL=")) {
 		return true
 	}
@@ -177,7 +177,7 @@ func (h hiddenFinder) named(ctx context.Context, files []hiddenFile) ([]string, 
 	}
 	var words []byte
 	for _, f := range files {
-		words = append(words, f.word()+"\n"...)
+		words = append(words, h.word(f)+"\n"...)
 	}
 	lines, err := h.ws.repo.With("GIT_LITERAL_PATHSPECS=0").Feed(ctx, words,
 		"grep", "--untracked", "--no-recurse-submodules", "--no-color", "-hIFw", "-f", "-", "--", ":!*.md", ":!*ignore")
@@ -186,7 +186,7 @@ func (h hiddenFinder) named(ctx context.Context, files []hiddenFile) ([]string, 
 	}
 	var named []string
 	for _, f := range files {
-		if bytes.Contains(lines, []byte(f.word())) && f.reference().Match(lines) {
+		if bytes.Contains(lines, []byte(h.word(f))) && h.reference(f).Match(lines) {
 			named = append(named, f.path)
 		}
 	}
@@ -195,9 +195,9 @@ func (h hiddenFinder) named(ctx context.Context, files []hiddenFile) ([]string, 
 
 // module returns the steps of the name that a file is imported by, from its
 // ignored directory down.
-func (f hiddenFile) module() []string {
+func (h hiddenFinder) module(f hiddenFile) []string {
 	name := strings.TrimSuffix(f.path, path.Ext(f.path))
-	if f.languages.Has(f.path, func(r *language.Roles) language.Patterns { return r.Indexes }) {
+	if h.languages.Has(f.path, func(r *language.Roles) language.Patterns { return r.Indexes }) {
 		name = path.Dir(name)
 	}
 	if f.root == "" {
@@ -206,24 +206,24 @@ func (f hiddenFile) module() []string {
 	return strings.Split(strings.TrimPrefix(name, path.Dir(f.root)+"/"), "/")
 }
 
-func (f hiddenFile) word() string {
-	steps := f.module()
+func (h hiddenFinder) word(f hiddenFile) string {
+	steps := h.module(f)
 	return steps[len(steps)-1]
 }
 
 // reference matches a line that uses the file. Only an import counts where the
 // name is one bare word, or where a build script would name its output.
-func (f hiddenFile) reference() *regexp.Regexp {
+func (h hiddenFinder) reference(f hiddenFile) *regexp.Regexp {
 	const imports = `\b(import|require|from|mod|use|include|source)\b.*`
-	steps := f.module()
+	steps := h.module(f)
 	for i := range steps {
 		steps[i] = regexp.QuoteMeta(strings.ToValidUTF8(steps[i], "?"))
 	}
 	name := `\b` + strings.Join(steps, `[^\w\n]+(import .*)?`) + `\b`
-	switch own := f.languages.Of(f.path); {
+	switch own := h.languages.Of(f.path); {
 	case len(own) > 0 && own[0].Roles.Import != "":
 		name = strings.ReplaceAll(own[0].Roles.Import, "NAME", name)
-	case isCompiled(f.languages, f.path):
+	case isCompiled(h.languages, f.path):
 		name = imports + name
 	case len(steps) == 1:
 		name = imports + name + `|` + name + regexp.QuoteMeta(path.Ext(f.path))

@@ -63,8 +63,8 @@ func copyAndHash(to io.Writer, file string, size int64) (git.StandIn, error) {
 
 // readLarge gives a large file's text if the working tree still has it, perhaps
 // with more appended. Otherwise, and for a binary file, it gives the stand-in.
-func (w smudger) readLarge(name string, want git.StandIn) []byte {
-	file := filepath.Join(w.ws.Dir(), name)
+func (t *storedTree) readLarge(name string, want git.StandIn) []byte {
+	file := filepath.Join(t.g.Dir(), name)
 	var text bytes.Buffer
 	if git.IsLarge(file) && isText(file) {
 		if got, err := copyAndHash(&text, file, want.Size); err == nil && got == want {
@@ -103,11 +103,7 @@ func (t *storedTree) standIns(ctx context.Context) (map[string]git.StandIn, erro
 		if f.Status == diff.Deleted || f.Kind != diff.Regular {
 			continue
 		}
-		entry, err := t.entry(f.Path)
-		if err != nil {
-			return nil, err
-		}
-		blob, err := t.object(entry.id)
+		_, blob, err := t.blob(f.Path)
 		if err != nil {
 			return nil, err
 		}

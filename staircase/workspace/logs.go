@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -93,8 +92,6 @@ func (lf *logFilter) withoutLogs(
 	}
 	return slices.DeleteFunc(c.Files, func(f diff.File) bool { return logs[f.Path] }), nil
 }
-
-func (g *Git) abs(name string) string { return filepath.Join(g.Dir(), filepath.FromSlash(name)) }
 
 // growth returns the text that a file gained at its end, if that is all.
 func growth(c diff.Change, f diff.File) (gained []byte, ok bool) {

@@ -159,3 +159,26 @@ func (o *objects) stop() error {
 	_, waitErr := proc.Wait(context.Background(), cmd)
 	return errors.Join(err, waitErr)
 }
+
+// An objectCache remembers the latest answers to questions about objects, which never change.
+// A task's step asks the same few several times. Callers must not modify an answer.
+type objectCache[Q comparable, A any] struct {
+	mu    sync.Mutex
+	known map[Q]A
+}
+
+func (c *objectCache[Q, A]) get(question Q, ask func() (A, error)) (A, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if answer, found := c.known[question]; found {
+		return answer, nil
+	}
+	if c.known == nil || len(c.known) >= 32 {
+		c.known = map[Q]A{}
+	}
+	answer, err := ask()
+	if err == nil {
+		c.known[question] = answer
+	}
+	return answer, err
+}

@@ -74,7 +74,7 @@ func (sc statCache) reread(
 	if _, err := repo.Feed(ctx, []byte(strings.Join(paths, "\x00")+"\x00"), append(args, "-z", "--stdin")...); err != nil {
 		return nil, err
 	}
-	return edits, readIndex(index, len(sc.ws.orEmpty(""))/2, edits)
+	return edits, readIndex(index, sc.ws.idSize(), edits)
 }
 
 // readIndex adds the entries of an index in version 2 of git's format. After a header of
@@ -102,7 +102,7 @@ func (m *memo) apply(edits map[string]treeEntry) {
 	entries, hashes := make([]git.Entry, 0, len(m.Entries)+len(edits)), make([]statHash, 0, len(m.Entries)+len(edits))
 	from := 0
 	for _, name := range slices.Sorted(maps.Keys(edits)) {
-		at, known := slices.BinarySearchFunc(m.Entries, name, comparePath)
+		at, known := search(m.Entries, name)
 		entries, hashes = append(entries, m.Entries[from:at]...), append(hashes, m.hashes[from:at]...)
 		var kept statHash
 		if from = at; known {

@@ -238,7 +238,7 @@ func (m *memo) unlisted(root, dir string, watching map[string]bool) ([]string, e
 		if name == ".git" && dir != "." {
 			return nil, fs.ErrInvalid // a nested repository is for git to judge
 		}
-		_, known := slices.BinarySearchFunc(m.Entries, full, comparePath)
+		_, known := search(m.Entries, full)
 		if !known && !watching[full] && name != ".git" {
 			unlisted = append(unlisted, full)
 		}

@@ -17,24 +17,21 @@ import (
 	"github.com/stairwell/stairwell/internal/state"
 )
 
-// A smudger reads blobs as a checkout would write them.
-type smudger struct{ ws *Git }
-
 // smudge turns a blob into the file that git would check out: decrypted,
 // in the working tree's encoding, with its line endings.
 func (t *storedTree) smudge(name, id string, blob []byte) ([]byte, error) {
-	onDisk := smudger{t.g}.readSmall(name)
+	onDisk := t.readSmall(name)
 	if bytes.Equal(onDisk, blob) {
 		return blob, nil
 	}
-	if data, ok := (smudger{t.g}).fromLFS(blob); ok {
+	if data, ok := t.fromLFS(blob); ok {
 		return data, nil
 	}
 	attributes, asOnDisk, err := t.attributes(name)
 	if err != nil {
 		return nil, err
 	}
-	if asOnDisk && (smudger{t.g}).convertsNothing(name, attributes, onDisk, blob) {
+	if asOnDisk && t.convertsNothing(name, attributes, onDisk, blob) {
 		return blob, nil
 	}
 	var data []byte
@@ -43,7 +40,7 @@ func (t *storedTree) smudge(name, id string, blob []byte) ([]byte, error) {
 		obj, err = t.g.filtered.read(id + " " + name)
 		data = obj.data
 	} else {
-		data, err = smudger{t.g}.smudgeUnder(attributes, name, id)
+		data, err = t.smudgeUnder(attributes, name, id)
 	}
 	// Git accepts a file with LF where it would write CRLF, and that is no edit.
 	keptLF := onDisk != nil && !bytes.Contains(onDisk, []byte("\r\n"))
@@ -55,30 +52,25 @@ func (t *storedTree) smudge(name, id string, blob []byte) ([]byte, error) {
 
 // convertsNothing reports whether git need not be asked about a file: it stored the one on
 // the disk as it is, no attribute names a conversion, and all line endings are LF.
-func (w smudger) convertsNothing(name string, attributes map[string][]byte, onDisk, blob []byte) bool {
-	latest := w.ws.latest.Load()
+func (t *storedTree) convertsNothing(name string, attributes map[string][]byte, onDisk, blob []byte) bool {
+	latest := t.g.latest.Load()
 	if latest == nil || len(onDisk) == 0 || slices.Contains(onDisk, '\r') || slices.Contains(blob, '\r') {
 		return false
 	}
-	private, _ := os.ReadFile(filepath.Join(w.ws.commonDir, "info", "attributes")) // few repositories have one
+	private, _ := os.ReadFile(filepath.Join(t.g.commonDir, "info", "attributes")) // few repositories have one
 	rules := bytes.Join(append(slices.Collect(maps.Values(attributes)), private), nil)
 	if text.ContainsAny(string(rules), "filter", "ident", "encoding", "[attr]") {
 		return false
 	}
-	now := w.ws.stored(latest.id)
-	entry, err := now.file(name)
-	if err != nil {
-		return false
-	}
-	stored, err := now.object(entry.id)
+	_, stored, err := t.g.stored(latest.id).blob(name)
 	return err == nil && bytes.Equal(stored, onDisk)
 }
 
 func withLF(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
 
 // readSmall returns a regular file of the working tree, or else nil.
-func (w smudger) readSmall(name string) []byte {
-	file := filepath.Join(w.ws.Dir(), name)
+func (t *storedTree) readSmall(name string) []byte {
+	file := filepath.Join(t.g.Dir(), name)
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > git.MaxUntracked {
 		return nil
 	}
@@ -100,20 +92,20 @@ func (t *storedTree) attributes(name string) (files map[string][]byte, asOnDisk 
 		if err != nil {
 			return nil, false, err
 		}
-		asOnDisk = asOnDisk && bytes.Equal(withLF(files[file]), withLF(smudger{t.g}.readSmall(file)))
+		asOnDisk = asOnDisk && bytes.Equal(withLF(files[file]), withLF(t.readSmall(file)))
 	}
 	return files, asOnDisk, nil
 }
 
 // smudgeUnder applies other attributes than the working tree's, which are all
 // that git reads. It shows git a working tree that has those instead.
-func (w smudger) smudgeUnder(attributes map[string][]byte, name, id string) ([]byte, error) {
-	index, remove, err := w.ws.scratchIndex()
+func (t *storedTree) smudgeUnder(attributes map[string][]byte, name, id string) ([]byte, error) {
+	index, remove, err := t.g.scratchIndex()
 	if err != nil {
 		return nil, err
 	}
 	defer remove()
-	repo := w.ws.filtered.repo
+	repo := t.g.filtered.repo
 	repo.Dir = filepath.Dir(index)
 	for file, rules := range attributes {
 		if err := state.WriteFile(filepath.Join(repo.Dir, file), rules); err != nil {
@@ -122,13 +114,13 @@ func (w smudger) smudgeUnder(attributes map[string][]byte, name, id string) ([]b
 	}
 	// A filter may be a script that is named from the root.
 	first, _, _ := strings.Cut(name, "/")
-	top, _ := os.ReadDir(w.ws.Dir())
+	top, _ := os.ReadDir(t.g.Dir())
 	for _, e := range top {
 		if !slices.Contains([]string{first, ".gitattributes", ".git"}, e.Name()) {
-			_ = os.Symlink(filepath.Join(w.ws.Dir(), e.Name()), filepath.Join(repo.Dir, e.Name()))
+			_ = os.Symlink(filepath.Join(t.g.Dir(), e.Name()), filepath.Join(repo.Dir, e.Name()))
 		}
 	}
-	return repo.With("GIT_DIR="+w.ws.gitDir, "GIT_WORK_TREE="+repo.Dir).
+	return repo.With("GIT_DIR="+t.g.gitDir, "GIT_WORK_TREE="+repo.Dir).
 		Feed(context.Background(), nil, "cat-file", "--filters", "--path="+name, id)
 }
 
@@ -144,8 +136,8 @@ var lfsPointer = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // fromLFS returns the file that a Git LFS pointer names, if it has been downloaded.
-func (w smudger) fromLFS(blob []byte) ([]byte, bool) {
-	if !bytes.HasPrefix(blob, []byte("version ")) {
+func (t *storedTree) fromLFS(blob []byte) ([]byte, bool) {
+	if !bytes.HasPrefix(blob, []byte("version ")) { // which spares most runs the pattern
 		return nil, false
 	}
 	match := lfsPointer().FindSubmatch(blob)
@@ -153,6 +145,6 @@ func (w smudger) fromLFS(blob []byte) ([]byte, bool) {
 		return nil, false
 	}
 	oid := string(match[1])
-	data, err := os.ReadFile(filepath.Join(w.ws.commonDir, "lfs", "objects", oid[:2], oid[2:4], oid))
+	data, err := os.ReadFile(filepath.Join(t.g.commonDir, "lfs", "objects", oid[:2], oid[2:4], oid))
 	return data, err == nil
 }

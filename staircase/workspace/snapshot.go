@@ -4,15 +4,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/stairwell/stairwell/diag/diff"
-	"github.com/stairwell/stairwell/internal/disk"
 	"github.com/stairwell/stairwell/internal/git"
 	"github.com/stairwell/stairwell/internal/state"
 	"github.com/stairwell/stairwell/staircase"
@@ -126,62 +122,4 @@ func (g *Git) Exclude(ctx context.Context, files ...string) error {
 		g.excluded = append(g.excluded, untracked...)
 	}
 	return nil
-}
-
-// Change implements [staircase.Workspace].
-func (g *Git) Change(ctx context.Context, from, to staircase.Snapshot) (diff.Change, error) {
-	if err := checkID(from, to); err != nil {
-		return diff.Change{}, err
-	}
-	c := diff.Change{Before: g.Tree(from), After: g.Tree(to)}
-	latest := g.latest.Load()
-	isLive := latest != nil && latest.id == to
-	if isLive {
-		c.After = g.live(latest)
-	}
-	if from == to {
-		return c, nil
-	}
-	fields, err := g.rawDiff(ctx, g.stored(from), g.stored(to))
-	if err != nil {
-		return diff.Change{}, err
-	}
-	for len(fields) >= 2 { // ":<old mode> <new mode> <old id> <new id> <status>", then one path or two
-		header := strings.Fields(fields[0][1:])
-		f := diff.File{Path: fields[1], OldPath: fields[1], Status: diff.Modified, Kind: kind(header[1])}
-		fields = fields[2:]
-		switch header[4][0] {
-		case 'A':
-			f.Status, f.OldPath = diff.Added, ""
-		case 'D':
-			f.Status, f.Kind = diff.Deleted, kind(header[0])
-		case 'R':
-			f.Status, f.Path, fields = diff.Renamed, fields[0], fields[1:]
-		case 'T':
-			if kind(header[0]) == diff.Submodule { // it had no contents to compare with
-				f.Status, f.OldPath = diff.Added, ""
-			}
-		}
-		f.Absent = isLive && latest.leavesOut(g.Dir(), f)
-		c.Files = append(c.Files, f)
-	}
-	slices.SortFunc(c.Files, func(a, b diff.File) int { return strings.Compare(a.Path, b.Path) })
-	c.Files, err = g.logs.withoutLogs(ctx, c, from, to)
-	return c, err
-}
-
-// leavesOut reports whether a changed file lies outside the sparse checkout. A
-// deleted one has no entry, and goes by its neighbours.
-func (l *liveSnapshot) leavesOut(root string, f diff.File) bool {
-	if f.Status != diff.Deleted {
-		i, found := slices.BinarySearchFunc(l.entries, f.Path, comparePath)
-		return found && l.entries[i].Absent()
-	}
-	for dir := path.Dir(f.Path); dir != "."; dir = path.Dir(dir) {
-		i, _ := slices.BinarySearchFunc(l.entries, dir+"/", comparePath)
-		if i < len(l.entries) && strings.HasPrefix(l.entries[i].Path, dir+"/") {
-			return l.entries[i].Absent() && !disk.Exists(root, dir)
-		}
-	}
-	return false
 }

@@ -56,7 +56,7 @@ func intactInventory(dir string, s staircase.Snapshot) inventory {
 }
 
 // setUp sets up the checkout, and lists what that leaves.
-func (c *filled) setUp(ctx context.Context, s staircase.Snapshot, f staircase.Setup) error {
+func (c *clone) setUp(ctx context.Context, s staircase.Snapshot, f staircase.Setup) error {
 	repo := c.repo
 	if len(c.kept.Files) > 0 && c.kept.Recipe != f.Recipe {
 		if err := (inventory{State: f.State}).sweep(ctx, repo); err != nil {

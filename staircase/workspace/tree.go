@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -95,16 +94,12 @@ func readLinks(t diff.Tree, entries []git.Entry) (map[string]string, error) {
 // ReadFile gives a file as a checkout would write it, since that is how the
 // checks and the working tree's side of a change see it.
 func (t *storedTree) ReadFile(name string) ([]byte, error) {
-	entry, err := t.file(name)
-	if err != nil {
-		return nil, err
-	}
-	blob, err := t.object(entry.id)
+	entry, blob, err := t.blob(name)
 	if err != nil || kind(entry.mode) == diff.Symlink {
 		return blob, err
 	}
 	if large, ok := git.ParseStandIn(blob); ok {
-		return smudger{t.g}.readLarge(name, large), nil
+		return t.readLarge(name, large), nil
 	}
 	return t.smudge(name, entry.id, blob)
 }
@@ -132,6 +127,16 @@ func (t *storedTree) Holds(text string) bool {
 	_, err := t.g.repo.With("GIT_NO_LAZY_FETCH=1").Feed(context.Background(), []byte(text),
 		"grep", "--quiet", "--fixed-strings", "--no-recurse-submodules", "-f", "-", t.id, "--")
 	return err == nil
+}
+
+// blob returns a regular file or a link as git stores it.
+func (t *storedTree) blob(name string) (treeEntry, []byte, error) {
+	entry, err := t.file(name)
+	if err != nil {
+		return entry, nil, err
+	}
+	data, err := t.object(entry.id)
+	return entry, data, err
 }
 
 // file returns the entry of a regular file or a link.
@@ -178,7 +183,7 @@ func (t *storedTree) listing(id string) (map[string]treeEntry, error) {
 		return nil, err
 	}
 	entries := map[string]treeEntry{}
-	for idSize := len(t.g.orEmpty("")) / 2; len(data) > 0; { // "<mode> <name>\0<raw id>"
+	for idSize := t.g.idSize(); len(data) > 0; { // "<mode> <name>\0<raw id>"
 		head, rest, _ := bytes.Cut(data, []byte{0})
 		if len(rest) < idSize {
 			return nil, fmt.Errorf("the git tree %s is corrupt", id)
@@ -201,13 +206,12 @@ func (t *storedTree) object(name string) ([]byte, error) {
 // A liveTree reads the latest snapshot from the disk, which is much faster and
 // needs no lock. A file that has been touched since is read from git.
 type liveTree struct {
-	root     string
 	snapshot *liveSnapshot
 	stored   *storedTree
 }
 
 func (g *Git) live(l *liveSnapshot) liveTree {
-	return liveTree{root: g.Dir(), snapshot: l, stored: g.stored(l.id)}
+	return liveTree{snapshot: l, stored: g.stored(l.id)}
 }
 
 func (t liveTree) Paths() ([]string, error) { return t.snapshot.paths(), nil }
@@ -215,11 +219,11 @@ func (t liveTree) Paths() ([]string, error) { return t.snapshot.paths(), nil }
 func (t liveTree) Links() (map[string]string, error) { return t.snapshot.links() }
 
 func (t liveTree) ReadFile(name string) ([]byte, error) {
-	i, ok := slices.BinarySearchFunc(t.snapshot.entries, name, comparePath)
+	i, ok := search(t.snapshot.entries, name)
 	if !ok {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	file := filepath.Join(t.root, filepath.FromSlash(name))
+	file := t.stored.g.abs(name)
 	switch kind(t.snapshot.entries[i].Mode) {
 	case diff.Regular:
 		if git.IsLarge(file) {
@@ -237,8 +241,8 @@ func (t liveTree) ReadFile(name string) ([]byte, error) {
 }
 
 func (t liveTree) Size(name string) (int64, error) {
-	file := filepath.Join(t.root, filepath.FromSlash(name))
-	if _, ok := slices.BinarySearchFunc(t.snapshot.entries, name, comparePath); ok {
+	file := t.stored.g.abs(name)
+	if _, ok := search(t.snapshot.entries, name); ok {
 		if info, err := os.Lstat(file); err == nil && !info.IsDir() && t.snapshot.taken.untouched(file) {
 			return info.Size(), nil
 		}
@@ -246,7 +250,12 @@ func (t liveTree) Size(name string) (int64, error) {
 	return t.stored.Size(name)
 }
 
-func comparePath(e git.Entry, name string) int { return strings.Compare(e.Path, name) }
+// search returns where a path is in sorted entries, or where it would be.
+func search(entries []git.Entry, name string) (i int, found bool) {
+	return slices.BinarySearchFunc(entries, name, func(e git.Entry, name string) int {
+		return strings.Compare(e.Path, name)
+	})
+}
 
 func kind(mode string) diff.Kind {
 	switch mode {
