@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 
 	"github.com/stairwell/stairwell/internal/ci"
 	"github.com/stairwell/stairwell/internal/state"
@@ -21,7 +22,7 @@ var AgentVariables = []string{
 	"CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID",
 }
 
-var fingerprintForm = regexp.MustCompile(`^v?[0-9]+-[0-9a-f]+$`)
+var fingerprintForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^v?[0-9]+-[0-9a-f]+$`) })
 
 // A Workspace says where its state is.
 type Workspace interface {
@@ -60,7 +61,7 @@ func Waivers(ws Workspace) map[string]string {
 
 // Check refuses what is not a fingerprint.
 func Check(fingerprint string) error {
-	if !fingerprintForm.MatchString(fingerprint) {
+	if !fingerprintForm().MatchString(fingerprint) {
 		return fmt.Errorf("%q is not a fingerprint; copy one from a report", fingerprint)
 	}
 	return nil

@@ -30,15 +30,15 @@ type StandInFunc func(ctx context.Context, name string) (id string, err error)
 // The NUL makes git and the guards take it for a binary file.
 const standInFormat = "\x00stairwell: too large to store: %d %x"
 
-// MaxStandIn bounds the length of a stand-in's blob.
-const MaxStandIn = 128
+// maxStandIn bounds the length of a stand-in's blob.
+const maxStandIn = 128
 
 // Blob returns the stand-in as it is stored.
 func (s StandIn) Blob() []byte { return fmt.Appendf(nil, standInFormat, s.Size, s.Sum) }
 
 // ParseStandIn reports whether blob is a stand-in.
 func ParseStandIn(blob []byte) (s StandIn, ok bool) {
-	if len(blob) == 0 || blob[0] != 0 || len(blob) > MaxStandIn {
+	if len(blob) == 0 || blob[0] != 0 || len(blob) > maxStandIn {
 		return s, false
 	}
 	var sum []byte

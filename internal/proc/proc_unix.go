@@ -96,20 +96,18 @@ type process struct{ pid, parent, group int }
 // strays returns the descendants of a process group that have left it, as an
 // agent's shell tool or a test runner's workers do.
 func strays(group int) []int {
-	children := map[int][]process{}
+	children := map[int][]int{}
 	var queue []int
 	for _, p := range processes() {
 		if p.group == group {
 			queue = append(queue, p.pid)
 		} else {
-			children[p.parent] = append(children[p.parent], p)
+			children[p.parent] = append(children[p.parent], p.pid)
 		}
 	}
 	members := len(queue)
 	for i := 0; i < len(queue); i++ {
-		for _, child := range children[queue[i]] {
-			queue = append(queue, child.pid)
-		}
+		queue = append(queue, children[queue[i]]...)
 	}
 	return queue[members:]
 }

@@ -82,8 +82,7 @@ func (c *checkReader) check(item *node) staircase.Check {
 		SeesIgnored:   o.flag("sees_ignored"), AffectedTests: o.flag("affected_tests"),
 	}
 	if policy := o.choice("preexisting", "fail", "tolerate"); policy != "" {
-		tolerate := policy == "tolerate"
-		check.Tolerate = &tolerate
+		check.Tolerate = new(policy == "tolerate")
 	}
 	for _, pattern := range o.texts("suppressions", validRegexp) {
 		c.guard.Suppressions = append(c.guard.Suppressions, guard.Suppression{Check: check.ID, Pattern: pattern, Files: check.Files})

@@ -28,8 +28,8 @@ const (
 	// FileName is where a repository keeps its checks, at its root or in a project's folder.
 	FileName = "checks.yaml"
 
-	// Version is the newest version of the file that this release reads.
-	Version = 1
+	// newestVersion is the latest version of the file that this release reads.
+	newestVersion = 1
 
 	// maxSize is the largest file that is read, in bytes.
 	maxSize = 1 << 20

@@ -19,7 +19,7 @@ import (
 func (r *reader) config(root *node) *Config {
 	top := r.object(root, "the file", "version", "image", "base", "preexisting", "setup", "copy", "ignore", "flaky",
 		"rungs", "triggers", "packages", "generated", "guard", "stop", "payload", "ladder", "prove", "uncovered")
-	if err := versioned.Check("file", top.count("version", 1, Version), Version); err != nil {
+	if err := versioned.Check("file", top.count("version", 1, newestVersion), newestVersion); err != nil {
 		// Its other keys mean nothing to this release.
 		r.problems = []Problem{{Line: top.at("version"), Message: err.Error()}}
 		return nil

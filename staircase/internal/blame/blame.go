@@ -67,8 +67,8 @@ type Summary struct {
 	NoRegression bool // the base fails too, and all that blocks is tests that did not pass there
 }
 
-// KnownFailure is the excuse of a test that a person has listed as failing.
-const KnownFailure = "the test is listed under known_failures"
+// knownFailure is the excuse of a test that a person has listed as failing.
+const knownFailure = "the test is listed under known_failures"
 
 // DependsOnEnvironment reports whether a finding may come and go with no edit, as a
 // test's does when a service is down. A bare exit status may stand for a test.
@@ -110,7 +110,7 @@ func Assign(e Evidence, p Policy) Summary {
 		case p.Repair != nil && p.Repair(d):
 			d.Owner, d.Evidence = diag.ByChange, "the task is to repair it"
 		case known && d.Origin == diag.Preexisting, known && mayBeOld && doubt == "" && c.onlyTheListCanTell(d):
-			d.Blocking, d.Excused = false, KnownFailure
+			d.Blocking, d.Excused = false, knownFailure
 		case p.Tolerate && d.Origin == diag.Preexisting:
 			d.Blocking = false
 		}
@@ -201,4 +201,33 @@ func FailsDifferently(run, base verifier.Result) bool {
 		}
 	}
 	return false
+}
+
+// Reported is the evidence of a finding that [Recall] knows from an earlier turn.
+const Reported = "it has been reported before"
+
+// Recall keeps an agent from being sent back for findings that a person has been
+// told of. One that may hide others still blocks the later rungs, unless its
+// standing twin is excused, as a waiver does. Recall reports whether it met such a twin.
+func Recall(findings, standing []diag.Diagnostic, incomplete bool) (waived bool) {
+	if len(standing) == 0 {
+		return false
+	}
+	twins := map[string][]*diag.Diagnostic{}
+	for i := range standing {
+		twins[standing[i].Fingerprint] = append(twins[standing[i].Fingerprint], &standing[i])
+	}
+	for i := range findings {
+		d := &findings[i]
+		left := twins[d.Fingerprint]
+		if len(left) == 0 || d.NotTheChanges() || d.Excused != "" {
+			continue
+		}
+		twins[d.Fingerprint] = left[1:]
+		d.Owner, d.Evidence, d.Origin = diag.ByBase, Reported, ""
+		if accepted := left[0].Excused != ""; accepted || !incomplete && !d.IsOpaque() {
+			d.Blocking, d.Excused, waived = false, Reported, waived || accepted
+		}
+	}
+	return waived
 }
