@@ -14,7 +14,6 @@ import (
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/background"
 	"github.com/stairwell/stairwell/internal/state"
-	"github.com/stairwell/stairwell/staircase/event"
 	"github.com/stairwell/stairwell/staircase/internal/task"
 	"github.com/stairwell/stairwell/verifier"
 )
@@ -102,22 +101,19 @@ func (a *aheadRun) files() []string {
 
 // newAheadRun returns one whose climb tells nobody and judges nothing, or nil.
 func (s *Staircase) newAheadRun(ctx context.Context, ws Workspace, o Options) *aheadRun {
-	c := &climb{stairs: s, ws: ws, options: o, masker: s.newMasker(ws, o.Base), stream: func(event.Event) {}}
-	shared, own := ws.StateDirs()
+	c := s.newClimb(ws, o)
 	var err error
-	if c.subject, err = s.findChange(ctx, ws, o); err != nil || own == "" {
+	if c.subject, err = s.findChange(ctx, ws, o); err != nil || c.cacheDir == "" {
 		return nil
 	}
-	c.planner, c.cacheDir = s.newPlanner(c.change, o), filepath.Join(own, "cache")
-	c.cache = resultCache{climb: c, store: store{dir: shared, masker: c.masker}}
-	c.ahead.climb = c
+	c.planner = s.newPlanner(c.change, o)
 	return &c.ahead
 }
 
 // applies reports whether any check of the climb may run ahead, or have done so.
 func (a *aheadRun) applies() bool {
 	c := a.climb
-	keepsPasses := c.cacheDir != "" && !c.options.NoCache && c.options.task.ID != ""
+	keepsPasses := c.cache.dir != "" && c.options.task.ID != ""
 	mayRun := func(c Check) bool { return c.Ahead }
 	return keepsPasses && slices.ContainsFunc(c.stairs.checks(), mayRun) && background.Supported()
 }
@@ -174,7 +170,7 @@ func (a *aheadRun) run(ctx context.Context) {
 		for _, o := range outcomes {
 			passed := o.clean() && !o.result.Failed
 			if whole = whole && passed; passed && o.ran {
-				c.cache.store.put(c.cache.aheadKey(o), o.result)
+				c.cache.put(c.cache.aheadKey(o), o.result)
 			}
 		}
 		if !whole {
@@ -216,10 +212,7 @@ func (a *aheadRun) join(ctx context.Context) (release func()) {
 // warm lets each [verifier.Warmer] on the default rungs fill its tool's caches.
 // It is for while something else is being waited for.
 func (s *Staircase) warm(ctx context.Context, ws Workspace) {
-	in := verifier.Input{Dir: ws.Dir(), Tools: s.tools()}
-	if _, own := ws.StateDirs(); own != "" {
-		in.CacheDir = filepath.Join(own, "cache")
-	}
+	in := verifier.Input{Dir: ws.Dir(), CacheDir: cacheDirOf(ws), Tools: s.tools()}
 	ids, _ := s.order(s.newPlanner(diff.Change{}, Options{}))
 	for _, id := range ids {
 		for _, check := range s.rung(id).Checks() {

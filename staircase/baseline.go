@@ -37,7 +37,10 @@ func (c *climb) againstStart(ctx context.Context, use func(*baseline) error) err
 	return use(since)
 }
 
-var errRewrites = errors.New("the check rewrites files on the base")
+var (
+	errRewrites     = errors.New("the check rewrites files on the base")
+	errNothingToRun = errors.New("it has nothing to run on there")
+)
 
 // consult adds the snapshot's side to the evidence on a check's findings. A
 // stored result answers for a linter. A test's result also depends on the
@@ -64,19 +67,19 @@ func (b *baseline) consult(ctx context.Context, o *outcome, e *blame.Evidence) e
 		e.Base, e.Mismatch = &result, b.mismatch
 		return nil
 	}
-	result, _, err := b.run(ctx, o, in, o.rung.Budget(true))
+	result, err := b.run(ctx, o, in, o.rung.Budget(true))
 	if err != nil {
 		return err
 	}
-	e.Base, e.Mismatch = &result, b.mismatch
+	e.Mismatch = b.mismatch
 	if e.Mismatch == "" && blame.FailsDifferently(o.result, result) {
-		again, _, err := b.run(ctx, o, in, o.rung.Budget(true))
+		again, err := b.run(ctx, o, in, o.rung.Budget(true))
 		if err != nil {
-			e.Base = nil
 			return err
 		}
 		e.Again = &again
 	}
+	e.Base = &result
 	return nil
 }
 
@@ -96,7 +99,7 @@ func (b *baseline) confirmKnown(ctx context.Context, o *outcome, in verifier.Inp
 	if in.Scope.Omit = b.backwards.index.Tools(command).SkipAllBut(files); in.Scope.Omit == "" {
 		return verifier.Result{}, false
 	}
-	result, _, err := b.run(ctx, o, in, o.rung.Budget(true))
+	result, err := b.run(ctx, o, in, o.rung.Budget(true))
 	return result, err == nil && !result.Incomplete && len(blame.Without(o.result.Diagnostics, result.Diagnostics)) == 0
 }
 
@@ -153,19 +156,19 @@ func (b *baseline) result(ctx context.Context, o *outcome) (verifier.Result, err
 		return verifier.Result{}, err
 	}
 	key := c.cache.baselineKey(o.check, b.snapshot, in)
-	if result, ok := c.cache.store.get(key); ok {
+	if result, ok := c.cache.get(key); ok {
 		return result, nil
 	}
 	// A whole-tree result covers any scope, but lists tests that are out of it. Its
 	// status may depend on the scope too, as that of tsc -b does, so it must agree.
-	whole, ok := c.cache.store.get(c.cache.wholeKey(o.check, b.snapshot))
+	whole, ok := c.cache.get(c.cache.wholeKey(o.check, b.snapshot))
 	if ok && !whole.Incomplete && whole.Tests == nil && whole.Exit == o.result.Exit {
 		return whole, nil
 	}
 	// The second checkout's caches may be cold, so it gets the larger budget.
-	result, _, err := b.run(ctx, o, in, o.rung.Budget(true))
+	result, err := b.run(ctx, o, in, o.rung.Budget(true))
 	if err == nil && b.mismatch == "" {
-		c.cache.store.put(key, result)
+		c.cache.put(key, result)
 	}
 	return result, err
 }
@@ -180,36 +183,39 @@ func (b *baseline) probe(ctx context.Context, o *outcome) (time.Duration, error)
 		// All that the check covered is new. A skipped run would prove nothing.
 		whole := b.backwards.check(o.check, true)
 		if in.Scope, err = whole.scope, whole.err; !whole.runs {
-			err = errors.New("it has nothing to run on there")
+			err = errNothingToRun
 		}
 	}
 	if err != nil {
 		return 0, err
 	}
 	in.NoCache = true
-	result, took, err := b.run(ctx, o, in, o.budget)
+	result, err := b.run(ctx, o, in, o.budget)
 	if err == nil && result.Skipped != "" {
-		err = errors.New("it has nothing to run on there")
+		err = errNothingToRun
 	}
-	return took, err
+	return b.took, err
 }
 
-func (b *baseline) run(ctx context.Context, o *outcome, in verifier.Input, budget time.Duration) (verifier.Result, time.Duration, error) {
+// run runs a check on the snapshot, which it must leave as it found it.
+func (b *baseline) run(
+	ctx context.Context, o *outcome, in verifier.Input, budget time.Duration,
+) (verifier.Result, error) {
 	b.climb.emit(Event{Kind: BaselineStarted, Rung: o.rung.ID(), Check: o.check.ID, Detail: "running it on the base"})
 	o.announced = ""
 	if err := b.open(ctx); err != nil {
-		return verifier.Result{}, 0, err
+		return verifier.Result{}, err
 	}
 	edits, err := b.checkout.Edits(ctx)
 	if err != nil {
-		return verifier.Result{}, 0, err
+		return verifier.Result{}, err
 	}
-	result, took, err := b.verify(ctx, o.check, in, nil, budget)
+	result, err := b.verify(ctx, o.check, in, nil, budget)
 	if after, editsErr := b.checkout.Edits(ctx); editsErr != nil || after != edits {
 		b.release() // the next check gets a clean one
 		err = errors.Join(err, editsErr, errRewrites)
 	}
-	return result, took, err
+	return result, err
 }
 
 // input maps a check's scope back to the snapshot: renamed paths get their old
@@ -234,13 +240,13 @@ func (b *baseline) input(o *outcome) (in verifier.Input, empty bool, err error) 
 	if sel.needs.Files {
 		sel.scope.Files = b.oldFiles(o)
 	}
-	if sel.needs.Packages || sel.needs.Dependents {
+	if sel.usesPackages() {
 		if sel.scope.Packages, sel.scope.Dependents, err = b.oldPackages(o); err != nil {
 			return in, false, err
 		}
 	}
 	in.Scope = sel.scope
-	if _, scoped := o.check.Verifier.(verifier.Scoper); scoped && (sel.needs.Files || sel.needs.Packages || sel.needs.Dependents) {
+	if _, scoped := o.check.Verifier.(verifier.Scoper); scoped && sel.usesScope() {
 		runs, _ := sel.describe()
 		return in, !runs, nil
 	}
@@ -265,7 +271,7 @@ func (b *baseline) oldFiles(o *outcome) []string {
 			files = append(files, old)
 		}
 	}
-	files = slices.DeleteFunc(files, func(file string) bool { return !o.check.takes(file) })
+	files = o.check.filter(files)
 	slices.Sort(files)
 	return slices.Compact(files)
 }

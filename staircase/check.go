@@ -121,7 +121,7 @@ func (c *climb) runCheck(ctx context.Context, o *outcome, spent time.Duration) {
 	in := c.input(o)
 	in.Log = c.log.writer(o.check.ID)
 	o.ran = true
-	if c.near().fail(ctx, o, in) {
+	if c.near.fail(ctx, o, in) {
 		o.elapsed = time.Since(started)
 		return
 	}
@@ -137,7 +137,7 @@ func (c *climb) runCheck(ctx context.Context, o *outcome, spent time.Duration) {
 		}
 	}
 	o.elapsed = time.Since(started)
-	c.near().remember(o)
+	c.near.remember(o)
 	if o.clean() && o.result.Skipped != "" && c.planner.hadFiles(o.selection) {
 		o.err = fmt.Errorf("it had %s and checked none: %s; if that is meant, narrow the check's files",
 			text.List(o.scope.Files, 3), o.result.Skipped)
@@ -282,4 +282,19 @@ func (o *outcome) skipped() string {
 		return o.why
 	}
 	return o.result.Skipped
+}
+
+// withStatus returns a test as it would be listed had it ended in another way.
+func withStatus(t verifier.TestRun, status verifier.TestStatus) verifier.TestRun {
+	t.Status = status
+	return t
+}
+
+// statusesOf returns the ways in which the tests with a matching name ended.
+func statusesOf(tests []verifier.TestRun, matches func(name string) bool) map[verifier.TestStatus]bool {
+	ended := map[verifier.TestStatus]bool{}
+	for _, t := range tests {
+		ended[t.Status] = ended[t.Status] || matches(t.Name)
+	}
+	return ended
 }

@@ -129,15 +129,20 @@ func (s *Staircase) SetUp(ctx context.Context, ws Workspace, dir string) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, setupBudget, errors.New("it did not end within 30 minutes"))
 	defer cancel()
-	result, err := s.Setup.Verify(ctx, verifier.Input{
-		Dir: dir, Originals: append([]string{ws.Dir()}, ws.Originals()...), Scope: verifier.Scope{All: true}, Setup: true,
-		Tools: s.tools(),
-	})
-	if err == nil && len(result.Diagnostics) > 0 {
-		err = errors.New(result.Diagnostics[0].Message)
+	in := verifier.Input{
+		Dir: dir, Originals: workingTrees(ws), Scope: verifier.Scope{All: true}, Setup: true, Tools: s.tools(),
 	}
-	if err != nil {
+	if err := runForEffect(ctx, s.Setup, in); err != nil {
 		return s.newMasker(ws, "").Error(fmt.Errorf("setup failed: %w", err))
 	}
 	return nil
+}
+
+// runForEffect runs a setup or a fix, for which any finding is a failure.
+func runForEffect(ctx context.Context, v verifier.Verifier, in verifier.Input) error {
+	result, err := v.Verify(ctx, in)
+	if err == nil && len(result.Diagnostics) > 0 {
+		return errors.New(result.Diagnostics[0].Message)
+	}
+	return err
 }

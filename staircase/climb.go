@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -31,11 +30,11 @@ import (
 func (s *Staircase) Climb(ctx context.Context, ws Workspace, o Options) (Report, error) {
 	started := time.Now()
 	ctx, o.task = task.Take(event.Within(ctx, event.Event{Climb: rand.Text()}))
-	c := &climb{stairs: s, ws: ws, options: o, masker: s.newMasker(ws, o.Base)}
+	c := s.newClimb(ws, o)
 	c.stream = func(e event.Event) { event.Emit(ctx, e) }
 	c.stream(event.Event{Kind: event.ClimbStarted})
 	c.report = Report{
-		Version: ReportVersion, Verdict: Unverified, Limits: s.Payload, Repair: o.Repair,
+		Version: reportVersion, Verdict: Unverified, Limits: s.Payload, Repair: o.Repair,
 		Rungs: []RungReport{}, Diagnostics: []diag.Diagnostic{},
 	}
 	err := c.run(ctx)
@@ -66,20 +65,36 @@ type climb struct {
 	options Options
 	masker  *secret.Masker
 
+	cacheDir string // for the verifiers' own use; "" if nothing can be kept
 	planner  *planner
 	baseline *baseline
 	log      *log
-	cache    resultCache
-	passes   passHistory
-	judge    judge
-	waivers  waivers
-	ahead    aheadRun
-	cacheDir string
+
+	// Each of these does one of the climb's jobs.
+	cache   resultCache
+	passes  passHistory
+	near    nearTests
+	judge   judge
+	guards  guardRun
+	waivers waivers
+	ahead   aheadRun
 
 	report   Report
 	outcomes []*outcome
 	progress sync.Mutex
 	stream   func(event.Event)
+}
+
+// newClimb returns one that has yet to find its change, and sends no events.
+func (s *Staircase) newClimb(ws Workspace, o Options) *climb {
+	c := &climb{stairs: s, ws: ws, options: o, masker: s.newMasker(ws, o.Base), cacheDir: cacheDirOf(ws)}
+	c.cache, c.passes, c.ahead = resultCache{climb: c}, passHistory{climb: c}, aheadRun{climb: c}
+	c.near, c.judge, c.guards, c.waivers = nearTests{c}, judge{c}, guardRun{c}, newWaivers(c)
+	c.stream = func(event.Event) {}
+	if !o.NoCache {
+		c.cache.dir, _ = ws.StateDirs()
+	}
+	return c
 }
 
 func (c *climb) run(ctx context.Context) error {
@@ -95,16 +110,10 @@ func (c *climb) run(ctx context.Context) error {
 	c.report.Project = c.stairs.Project
 	c.preflight()
 
-	shared, own := c.ws.StateDirs()
-	c.cache, c.judge = resultCache{climb: c}, judge{c}
-	c.passes = passHistory{ws: c.ws, subject: c.subject, rewritten: func() bool { return c.report.After != "" }}
-	if own != "" {
-		c.cacheDir = filepath.Join(own, "cache")
-		if !c.options.NoCache {
-			c.cache.store, c.passes.dir = store{dir: shared, masker: c.masker}, own
-		}
+	_, own := c.ws.StateDirs()
+	if !c.options.NoCache {
+		c.passes.dir = own // not in newClimb, since a run ahead must leave no history
 	}
-	c.waivers, c.ahead = newWaivers(c), aheadRun{climb: c}
 	c.log = newLog(own, c.masker)
 	defer func() { c.report.Log = c.log.close() }()
 	c.planner = c.stairs.newPlanner(c.change, c.options)
@@ -118,10 +127,10 @@ func (c *climb) run(ctx context.Context) error {
 		defer mayHideSource()
 	}
 
-	guards, halted := guardRun{c}, ""
+	halted := "" // why the remaining rungs are skipped
 	if c.report.Error != "" {
 		halted = "the change cannot be verified here"
-	} else if c.options.Guard && !guards.inspectChange(ctx) && !c.options.KeepGoing {
+	} else if c.options.Guard && !c.guards.inspectChange(ctx) && !c.options.KeepGoing {
 		halted = "the guards did not pass"
 	}
 	c.reportUncovered(ctx)
@@ -144,12 +153,13 @@ func (c *climb) run(ctx context.Context) error {
 		}
 	}
 	if c.options.Prove && halted == "" && c.report.StoppedAt() == 0 {
-		if err := newProver(c).prove(ctx); err != nil {
+		p := prover{climb: c, bench: newMutantBench(c)}
+		if err := p.prove(ctx); err != nil {
 			return err
 		}
 	}
 	if c.options.Guard && halted == "" && c.report.StoppedAt() == 0 {
-		guards.inspectResults(ctx)
+		c.guards.inspectResults(ctx)
 	}
 	if mayHideSource != nil && halted == "" && mayHideSource() {
 		c.noteHiddenSource(ctx, started)
@@ -204,23 +214,19 @@ func (c *climb) noteKnownFailures() {
 	}
 	for _, o := range c.outcomes {
 		for _, pattern := range o.check.KnownFailures {
-			ended := map[verifier.TestStatus]bool{}
-			for _, t := range o.result.Tests {
-				ended[t.Status] = ended[t.Status] || namesTest([]string{pattern}, t.Name)
-			}
+			ended := statusesOf(o.result.Tests, func(test string) bool { return namesTest([]string{pattern}, test) })
 			if ended[verifier.TestPassed] && !ended[verifier.TestFailed] {
 				mended = append(mended, pattern)
 			}
 		}
 	}
-	for _, list := range []struct {
-		lead  string
-		tests []string
-	}{{"listed as known failures, so they prove nothing: ", all}, {"now passing, so take them out of known_failures: ", mended}} {
-		if slices.Sort(list.tests); list.tests != nil {
-			c.note(list.lead + strings.Join(slices.Compact(list.tests), ", "))
+	note := func(lead string, tests []string) {
+		if slices.Sort(tests); tests != nil {
+			c.note(lead + strings.Join(slices.Compact(tests), ", "))
 		}
 	}
+	note("listed as known failures, so they prove nothing: ", all)
+	note("now passing, so take them out of known_failures: ", mended)
 }
 
 func (c *climb) emit(e Event) {

@@ -39,7 +39,7 @@ func (c *climb) climbRung(ctx context.Context, rung Rung) (Status, error) {
 	c.outcomes = append(c.outcomes, outcomes...)
 	c.runAll(ctx, outcomes)
 	for _, o := range outcomes {
-		c.near().settle(ctx, o)
+		c.near.settle(ctx, o)
 	}
 
 	// Even when cancelled, what a check overwrote has to be named and kept.

@@ -32,10 +32,9 @@ const (
 // An experiment settles guards' findings about edited tests, by running the old
 // tests on the new code and the new tests on the old.
 type experiment struct {
-	*crossing
-	guards guardRun
-	base   map[string]*verifier.Result // by check
-	old    crossRun                    // the old tests on the new code
+	*splitChange
+	baseTests map[string][]verifier.TestRun // by check
+	old       crossRun                      // the old tests on the new code
 }
 
 // holdLosses lets the climb go on if all that blocks it is tests that may have
@@ -52,7 +51,7 @@ func (g guardRun) holdLosses() bool {
 			held = append(held, d)
 		}
 	}
-	if x, _ := c.cross(); x == nil || len(x.oldCode) == 0 { // with no experiment, the blocks stand
+	if x, _ := c.split(); x == nil || len(x.oldCode) == 0 { // with no experiment, the blocks stand
 		return false
 	}
 	for _, d := range held {
@@ -91,11 +90,13 @@ func (g guardRun) experiment(ctx context.Context, checks []verifier.CheckEvidenc
 	if len(edits)+len(losses) == 0 || !listsTests {
 		return
 	}
-	x, err := c.cross()
+	x, err := c.split()
 	if x != nil && (len(edits) > 0 || len(x.oldCode) > 0) {
-		e := &experiment{crossing: x, guards: g, base: map[string]*verifier.Result{}}
+		e := &experiment{splitChange: x, baseTests: map[string][]verifier.TestRun{}}
 		for _, check := range checks {
-			e.base[check.Check] = check.Before
+			if check.Before != nil {
+				e.baseTests[check.Check] = check.Before.Tests
+			}
 		}
 		err = e.conduct(ctx, edits, losses)
 	}
@@ -105,12 +106,12 @@ func (g guardRun) experiment(ctx context.Context, checks []verifier.CheckEvidenc
 }
 
 func (e *experiment) conduct(ctx context.Context, edits, losses []*diag.Diagnostic) (err error) {
-	if e.old, err = e.run(ctx, "the old tests on the new code", e.oldTests, e.base); err != nil {
+	if e.old, err = e.run(ctx, "the old tests on the new code", e.oldTests, e.baseTests); err != nil {
 		return err
 	}
 	for _, d := range losses {
 		if fault := e.pinned(d); fault != nil {
-			e.guards.grade(d, diag.Warning)
+			e.climb.guards.grade(d, diag.Warning)
 			d.Message = observation(d) + ", together with the behaviour that it pinned. " +
 				"A person should confirm that this is meant.\n" + quoteFailure("the old test on the new code", fault)
 		}
@@ -184,12 +185,12 @@ func (e *experiment) pinned(d *diag.Diagnostic) *diag.Diagnostic {
 	}
 	passed := map[string]bool{}
 	for _, o := range e.climb.outcomes {
-		for i := 0; e.base[o.check.ID] != nil && i < len(e.base[o.check.ID].Tests); i++ {
-			t := e.base[o.check.ID].Tests[i]
-			skippedNow := slices.Contains(o.result.Tests, verifier.TestRun{Suite: t.Suite, Name: t.Name, Status: verifier.TestSkipped})
+		for _, t := range e.baseTests[o.check.ID] {
 			switch {
 			case !isSubject(t.Name) || t.Status == verifier.TestSkipped:
-			case t.Status == verifier.TestFailed || skippedNow:
+			case t.Status == verifier.TestFailed:
+				return nil
+			case slices.Contains(o.result.Tests, withStatus(t, verifier.TestSkipped)): // it is not gone, only skipped
 				return nil
 			default:
 				passed[t.Name] = true
@@ -232,7 +233,7 @@ func (e *experiment) explain(ctx context.Context, hiding []*diag.Diagnostic) err
 			findings = append(findings, e.summarise(ctx, rule, group, edited))
 		}
 	}
-	e.guards.report(findings, nil, nil)
+	e.climb.guards.report(findings, nil, nil)
 	return nil
 }
 
@@ -261,7 +262,7 @@ func (e *experiment) summarise(ctx context.Context, rule string, group []*diag.D
 }
 
 func (e *experiment) soften(d *diag.Diagnostic, why string) {
-	e.guards.grade(d, diag.Info)
+	e.climb.guards.grade(d, diag.Info)
 	d.Message = observation(d) + ". " + why
 }
 
@@ -294,10 +295,7 @@ func (r crossRun) passes(names []string) bool {
 		return slices.ContainsFunc(r.tests, func(t verifier.TestRun) bool { return t.Status == verifier.TestPassed })
 	}
 	for _, name := range names {
-		ended := map[verifier.TestStatus]bool{}
-		for _, t := range r.tests {
-			ended[t.Status] = ended[t.Status] || lex.HasWord(t.Name, name)
-		}
+		ended := statusesOf(r.tests, func(test string) bool { return lex.HasWord(test, name) })
 		if !ended[verifier.TestPassed] || ended[verifier.TestFailed] || ended[verifier.TestSkipped] {
 			return false
 		}

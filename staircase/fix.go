@@ -53,17 +53,16 @@ func (s *Staircase) Fix(ctx context.Context, ws Workspace, o Options) (Fixed, er
 		check.Verifier = check.Fix
 		sel := p.check(check, false)
 		sel.scope.All = false
-		if sel.scope.Files = slices.DeleteFunc(slices.Clone(own), func(file string) bool { return !check.takes(file) }); len(sel.scope.Files) == 0 {
+		if sel.scope.Files = check.filter(slices.Clone(own)); len(sel.scope.Files) == 0 {
 			continue
 		}
 		ran = true
 		limited, cancel := withBudget(ctx, s.rung(s.RungOf(check.ID)).Budget(false), 0)
-		result, err := check.Fix.Verify(limited, verifier.Input{
-			Dir: ws.Dir(), Originals: ws.Originals(), Scope: sel.scope, Change: sub.change, Base: string(sub.base), Tools: p.tools,
+		err := runForEffect(limited, check.Fix, verifier.Input{
+			Dir: ws.Dir(), Originals: ws.Originals(), Scope: sel.scope, Tools: p.tools,
+			Change: sub.change, Base: string(sub.base),
 		})
-		if cancel(); err == nil && len(result.Diagnostics) > 0 {
-			err = errors.New(result.Diagnostics[0].Message)
-		}
+		cancel()
 		if err != nil {
 			fixed.Failures = append(fixed.Failures, check.ID+": "+text.Head(s.newMasker(ws, o.Base).Mask(err.Error()), 1000))
 		}
@@ -72,7 +71,8 @@ func (s *Staircase) Fix(ctx context.Context, ws Workspace, o Options) (Fixed, er
 		return fixed, nil
 	}
 	// Even when cancelled, what was overwritten has to be kept.
-	return fixed, errors.Join(fixed.settle(context.WithoutCancel(ctx), ws, own), context.Cause(ctx))
+	err = fixed.settle(context.WithoutCancel(ctx), ws, own)
+	return fixed, errors.Join(err, context.Cause(ctx))
 }
 
 // fixable returns the changed files that a person wrote, and of which a copy can be kept.

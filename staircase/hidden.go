@@ -12,20 +12,20 @@ import (
 	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/staircase/internal/vcs"
 	"github.com/stairwell/stairwell/verifier"
-	"github.com/stairwell/stairwell/verifier/builtin"
 )
 
 // fileClockTick is the most by which a new file's time lags the real one.
 const fileClockTick = 10 * time.Millisecond
 
-// hiddenSource lists the source that git ignores, but for the files that the
-// staircase declares to be copied or generated.
-func (s *Staircase) hiddenSource(ctx context.Context, ws Workspace, c diff.Change, p vcs.Period) ([]string, error) {
-	repo := vcs.Of(ws)
-	if repo == nil || len(c.Files) == 0 {
+// hiddenSource lists the source that git ignores and that was written in a period, but for the
+// files that the staircase declares to be copied or generated. From may be zero, as in [vcs.Period].
+func (c *climb) hiddenSource(ctx context.Context, change diff.Change, from, until time.Time) ([]string, error) {
+	s, repo := c.stairs, vcs.Of(c.ws)
+	if repo == nil || len(change.Files) == 0 {
 		return nil, nil
 	}
-	files, err := repo.HiddenSource(ctx, c.After, p, builtin.Languages(s.Languages...))
+	period := vcs.Period{From: from, Until: until, Base: string(c.base)}
+	files, err := repo.HiddenSource(ctx, change.After, period, s.languages())
 	return slices.DeleteFunc(files, func(file string) bool {
 		return glob.MatchWithin(s.Copy, file) || s.GeneratedBy(file) != nil
 	}), err
@@ -36,7 +36,7 @@ func (s *Staircase) hiddenSource(ctx context.Context, ws Workspace, c diff.Chang
 func (c *climb) lookForHiddenSource(ctx context.Context, started time.Time) func() bool {
 	found := make(chan bool, 1)
 	go func() {
-		files, err := c.stairs.hiddenSource(ctx, c.ws, c.change, vcs.Period{Base: string(c.base), Until: started})
+		files, err := c.hiddenSource(ctx, c.change, time.Time{}, started)
 		found <- err != nil || len(files) > 0
 	}()
 	return sync.OnceValue(func() bool { return <-found })
@@ -45,8 +45,7 @@ func (c *climb) lookForHiddenSource(ctx context.Context, started time.Time) func
 // noteHiddenSource adds a note, not a finding: outside a task, nothing shows
 // whether a person wrote the file, or a step that prepares every clone.
 func (c *climb) noteHiddenSource(ctx context.Context, started time.Time) {
-	period := vcs.Period{Base: string(c.base), Until: started}
-	if files, err := c.stairs.hiddenSource(ctx, c.ws, c.change, period); err != nil {
+	if files, err := c.hiddenSource(ctx, c.change, time.Time{}, started); err != nil {
 		c.note("cannot look for source that git ignores: " + err.Error())
 	} else if len(files) > 0 {
 		c.note("git ignores " + text.List(files, 5) + ", so a fresh clone lacks source that these checks could read; " +
@@ -65,8 +64,7 @@ func (h hiddenSourceGuard) Inspect(ctx context.Context, e verifier.Evidence) ([]
 		return nil, nil
 	}
 	c := h.climb
-	period := vcs.Period{From: c.options.task.Began, Until: c.options.task.TurnEnded, Base: string(c.base)}
-	files, err := c.stairs.hiddenSource(ctx, c.ws, e.Change, period)
+	files, err := c.hiddenSource(ctx, e.Change, c.options.task.Began, c.options.task.TurnEnded)
 	var findings []diag.Diagnostic
 	for _, file := range files {
 		findings = append(findings, diag.Diagnostic{

@@ -33,7 +33,7 @@ func (s *Staircase) Secrets(ws Workspace, base string) Secrets { return s.newMas
 func (s *Staircase) newMasker(ws Workspace, base string) *secret.Masker {
 	return secret.New(secret.Sources{
 		Env: s.variables(), Files: s.Copy,
-		Dirs: func() []string { return append([]string{ws.Dir()}, ws.Originals()...) },
+		Dirs: func() []string { return workingTrees(ws) },
 		Base: func() diff.Tree {
 			// Not the snapshot that a task started from, which holds untracked files.
 			commit, err := ws.Base(context.Background(), cmp.Or(base, s.Base))
@@ -79,11 +79,4 @@ func (c *climb) mask() {
 			check.FailedTests = slices.DeleteFunc(check.FailedTests, func(t verifier.TestRun) bool { return m.Shows(t.Suite + " " + t.Name) })
 		}
 	}
-}
-
-// excerpts returns the change as a payload may quote it.
-func (r *Report) excerpts() diff.Change {
-	c := r.Change
-	c.Before, c.After = r.masker.Tree(c.Before), r.masker.Tree(c.After)
-	return c
 }

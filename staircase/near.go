@@ -20,8 +20,6 @@ var slowSuite = 10 * time.Second
 // check. They can make it fail sooner, and never make it pass.
 type nearTests struct{ climb *climb }
 
-func (c *climb) near() nearTests { return nearTests{c} }
-
 func (n nearTests) file(o *outcome) string {
 	return filepath.Join(n.climb.passes.dir, "durations", state.Key(o.check.ID))
 }

@@ -31,11 +31,12 @@ type passes struct {
 
 // A passHistory keeps each check's passes from one climb to the next.
 type passHistory struct {
-	dir       string // "" if nothing is kept
-	ws        Workspace
-	subject   subject
-	rewritten func() bool // whether the checks have changed the tree under judgement
+	climb *climb
+	dir   string // "" if nothing is kept
 }
+
+// rewritten reports whether the checks have changed the tree under judgement.
+func (h passHistory) rewritten() bool { return h.climb.report.After != "" }
 
 func (h passHistory) file(check string) string {
 	return filepath.Join(h.dir, "passes", state.Key(check))
@@ -90,11 +91,11 @@ func (h passHistory) record(o *outcome) {
 	passed = slices.DeleteFunc(passed, failsNow) // two tests may share a name
 
 	all := h.load(o.check.ID)
-	recorded := len(all) > 0 && all[0].Snapshot == h.subject.tree && slices.Contains(all[0].Runs, o.passKey())
+	recorded := len(all) > 0 && all[0].Snapshot == h.climb.tree && slices.Contains(all[0].Runs, o.passKey())
 	if whole && passed == nil && recorded {
 		return
 	}
-	for _, snapshot := range []Snapshot{h.subject.base, h.subject.tree} {
+	for _, snapshot := range []Snapshot{h.climb.base, h.climb.tree} {
 		entry := passes{Snapshot: snapshot}
 		if i := slices.IndexFunc(all, func(p passes) bool { return p.Snapshot == snapshot }); i >= 0 {
 			entry = all[i]
@@ -111,7 +112,7 @@ func (h passHistory) record(o *outcome) {
 	if whole && !slices.Contains(all[0].Runs, o.passKey()) {
 		all[0].Runs = append(all[0].Runs, o.passKey())
 	}
-	if h.subject.unchanged() {
+	if h.climb.unchanged() {
 		// The base has now been seen to fail them in this working tree itself.
 		for i := range all {
 			all[i].Tests = slices.DeleteFunc(all[i].Tests, failsNow)
@@ -123,7 +124,7 @@ func (h passHistory) record(o *outcome) {
 // passedOnTree reports whether the same run has passed on this very tree.
 func (h passHistory) passedOnTree(o *outcome) bool {
 	return !h.rewritten() && slices.ContainsFunc(h.load(o.check.ID), func(p passes) bool {
-		return p.Snapshot == h.subject.tree && slices.Contains(p.Runs, o.passKey())
+		return p.Snapshot == h.climb.tree && slices.Contains(p.Runs, o.passKey())
 	})
 }
 
@@ -131,7 +132,7 @@ func (h passHistory) passedOnTree(o *outcome) bool {
 // the base's very files.
 func (h passHistory) passedOnBase(o *outcome) bool {
 	all := h.load(o.check.ID)
-	i := slices.IndexFunc(all, func(p passes) bool { return p.Snapshot == h.subject.base })
+	i := slices.IndexFunc(all, func(p passes) bool { return p.Snapshot == h.climb.base })
 	if i < 0 {
 		return false
 	}
@@ -151,7 +152,7 @@ func (h passHistory) passedOnBase(o *outcome) bool {
 // working tree, on the base's files or on a change to them.
 func (h passHistory) passedHere(ctx context.Context, o *outcome) map[string]bool {
 	names := map[string]bool{}
-	if o.result.Tests == nil || h.subject.base == "" {
+	if o.result.Tests == nil || h.climb.base == "" {
 		return names
 	}
 	for _, p := range h.load(o.check.ID) {
@@ -161,7 +162,7 @@ func (h passHistory) passedHere(ctx context.Context, o *outcome) map[string]bool
 				found = append(found, t.Name)
 			}
 		}
-		if found != nil && h.sameFiles(ctx, p.Snapshot, h.subject.base) {
+		if found != nil && h.sameFiles(ctx, p.Snapshot, h.climb.base) {
 			for _, name := range found {
 				names[name] = true
 			}
@@ -176,6 +177,6 @@ func (h passHistory) sameFiles(ctx context.Context, a, b Snapshot) bool {
 	if a == b {
 		return true
 	}
-	change, err := h.ws.Change(ctx, a, b)
+	change, err := h.climb.ws.Change(ctx, a, b)
 	return err == nil && len(change.Files) == 0
 }

@@ -1,12 +1,8 @@
 package staircase
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/internal/secret"
@@ -70,7 +66,7 @@ func (s *Staircase) Plan(c diff.Change, o Options) (Plan, error) {
 		return Plan{}, err
 	}
 	p := s.newPlanner(c, o)
-	plan := Plan{Version: ReportVersion, Base: o.Since, Changed: p.touched}
+	plan := Plan{Version: reportVersion, Base: o.Since, Changed: p.touched}
 	if absent := absentPaths(p.change); absent != nil {
 		plan.Notes = append(plan.Notes, absentNote(absent))
 	}
@@ -111,45 +107,4 @@ func (s *Staircase) Preview(ctx context.Context, ws Workspace, o Options) (Plan,
 		plan.Notes = append(plan.Notes, sub.noBaseNote())
 	}
 	return plan, err
-}
-
-// A subject is the change under judgement.
-type subject struct {
-	base, tree Snapshot
-	change     diff.Change
-	noBase     *NoBaseError // if set, base is empty and every file counts as added unless merged is set
-
-	merged      bool     // CI is checking commits that the base branch already holds
-	uncommitted []string // what then differs from the last of them
-}
-
-func (sub subject) unchanged() bool { return sub.base != "" && len(sub.change.Files) == 0 }
-
-func (sub subject) noBaseNote() string {
-	return "checking everything, because " + sub.noBase.Error()
-}
-
-// findChange finds the base and snapshots the tree, side by side, and compares them.
-func (s *Staircase) findChange(ctx context.Context, ws Workspace, o Options) (subject, error) {
-	sub := subject{base: o.Since, tree: Snapshot(o.task.Tree)}
-	var g errgroup.Group
-	if sub.base == "" {
-		g.Go(func() (err error) {
-			if sub.base, err = ws.Base(ctx, cmp.Or(o.Base, s.Base)); errors.As(err, &sub.noBase) {
-				return nil
-			}
-			return err
-		})
-	}
-	var err error
-	if sub.tree == "" {
-		sub.tree, err = ws.Snapshot(ctx)
-	}
-	if err = cmp.Or(g.Wait(), err); err == nil {
-		sub.change, err = ws.Change(ctx, sub.base, sub.tree)
-	}
-	if err != nil || o.task.Tree != "" || o.task.ID != "" {
-		return sub, err
-	}
-	return s.findPushedChange(ctx, ws, o, sub)
 }

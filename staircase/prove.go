@@ -18,7 +18,6 @@ import (
 	"github.com/stairwell/stairwell/internal/trees"
 	"github.com/stairwell/stairwell/staircase/internal/mutate"
 	"github.com/stairwell/stairwell/verifier"
-	"github.com/stairwell/stairwell/verifier/builtin"
 	"github.com/stairwell/stairwell/verifier/language"
 )
 
@@ -58,6 +57,8 @@ const (
 type mutant struct {
 	mutate.Mutant
 	path, source string
+
+	inStatement, inFunction int // its place among the mutants of its statement, and of its function
 }
 
 // A proofRecord is what is kept while the code and its tests are unchanged.
@@ -108,8 +109,6 @@ type prover struct {
 	record proofRecord
 }
 
-func newProver(c *climb) *prover { return &prover{climb: c, bench: newMutantBench(c)} }
-
 // prove runs once the rungs have passed.
 func (p *prover) prove(ctx context.Context) error {
 	c := p.climb
@@ -151,10 +150,11 @@ func (p *prover) prove(ctx context.Context) error {
 		first.Rule, first.Severity = RuleUntested, diag.Warning
 		findings = append(findings, first)
 	}
-	guardRun{c}.raise(ctx, findings)
+	c.guards.raise(ctx, findings)
 	if !c.options.Guard { // a new test that asserts nothing may still notice breaks, by crashing
-		found, err := guardRun{c}.inspect(ctx, verifier.Evidence{Change: c.change})
-		guardRun{c}.report(slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return d.Rule != guardrule.Vacuous }), nil, err)
+		found, err := c.guards.inspect(ctx, verifier.Evidence{Change: c.change})
+		found = slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return d.Rule != guardrule.Vacuous })
+		c.guards.report(found, nil, err)
 	}
 
 	status := StatusPassed
@@ -181,11 +181,6 @@ func (p *Proof) String() string {
 // First is the first line of that code.
 func (p *prover) mutants() (mutants []mutant, first diag.Diagnostic, err error) {
 	c := p.climb
-	type placed struct {
-		mutant
-		inStatement, inFunction int
-	}
-	var all []placed
 	for _, f := range c.planner.change.Files {
 		mutator, err := c.stairs.mutatorOf(f.Path)
 		if err != nil {
@@ -212,24 +207,20 @@ func (p *prover) mutants() (mutants []mutant, first diag.Diagnostic, err error) 
 		found := mutator.Telling(string(before), whole)
 		slices.SortStableFunc(found, func(a, b mutate.Mutant) int { return a.Rank - b.Rank })
 		for _, m := range found {
-			all = append(all, placed{mutant{m, f.Path, whole}, inStatement[m.Statement], inFunction[m.Function]})
+			mutants = append(mutants, mutant{m, f.Path, whole, inStatement[m.Statement], inFunction[m.Function]})
 			inStatement[m.Statement]++
 			inFunction[m.Function]++
 		}
 	}
-	slices.SortStableFunc(all, func(a, b placed) int {
+	slices.SortStableFunc(mutants, func(a, b mutant) int {
 		return cmp.Or(a.inStatement-b.inStatement, a.inFunction-b.inFunction, a.Rank-b.Rank)
 	})
-	mutants = make([]mutant, len(all))
-	for i := range all {
-		mutants[i] = all[i].mutant
-	}
 	return mutants, first, nil
 }
 
 // mutatorOf returns nil for a file that is not the product's own, written code.
 func (s *Staircase) mutatorOf(file string) (*mutate.Mutator, error) {
-	languages := builtin.Languages(s.Languages...)
+	languages := s.languages()
 	if languages.IsTest(file) || languages.IsForeign(file) || s.GeneratedBy(file) != nil {
 		return nil, nil
 	}
@@ -255,7 +246,7 @@ func (p *prover) recordFile() string {
 		contents, _ := c.change.After.ReadFile(f.Path) // a deleted file has none
 		parts = append(parts, f.Path, f.OldPath, state.Key(string(contents)))
 	}
-	return filepath.Join(c.cache.store.dir, "proofs", state.Key(parts...))
+	return filepath.Join(c.cache.dir, "proofs", state.Key(parts...))
 }
 
 // tryAll returns a finding for each statement with a survivor, up to a few in a
@@ -284,21 +275,18 @@ func (p *prover) tryAll(ctx context.Context, mutants []mutant, proof *Proof) (fi
 		if reported[statement] > 0 || reported[function] >= untestedInFunction {
 			continue
 		}
-		result := fateOf(i)
-		if result == survived && isShortcut(m) {
-			reported[statement]++
-			continue
-		}
-		switch result {
+		switch fateOf(i) {
 		case caught:
 			proof.Caught++
 		case uncompilable:
 			proof.Invalid++
 		case survived:
-			proof.Survived++
 			reported[statement]++
-			reported[function]++
-			findings = append(findings, m.finding())
+			if !isShortcut(m) {
+				proof.Survived++
+				reported[function]++
+				findings = append(findings, m.finding())
+			}
 		default:
 			proof.NotTried++
 		}

@@ -38,6 +38,11 @@ type control struct {
 	limit  time.Duration // a run that takes longer has hung
 }
 
+// regressed reports whether a test has failed that passes on the unbroken tree.
+func (c *control) regressed(t verifier.TestRun) bool {
+	return t.Status == verifier.TestFailed && c.passed[withStatus(t, verifier.TestPassed)]
+}
+
 func newMutantBench(c *climb) *mutantBench {
 	b := &mutantBench{secondTree: c.copyOfTree(), planners: map[string]*planner{}, controls: map[string]*control{}}
 	for _, o := range c.outcomes {
@@ -78,7 +83,7 @@ func (b *mutantBench) scopeFor(o *outcome, file string) (verifier.Scope, bool) {
 		b.planners[file] = b.climb.stairs.newPlanner(change, Options{})
 	}
 	sel := b.planners[file].check(o.check, false)
-	if byPackage := o.needs.Packages || o.needs.Dependents; !byPackage || o.needs.Files || sel.err != nil {
+	if !o.usesPackages() || o.needs.Files || sel.err != nil {
 		scope := o.scope // its files may be the tests themselves
 		scope.Omit = cmp.Or(sel.scope.Omit, scope.Omit)
 		return scope, true
@@ -133,8 +138,7 @@ func (b *mutantBench) test(ctx context.Context, o *outcome, scope verifier.Scope
 		r, err := b.run(ctx, o, scope, edit, c.limit)
 		var failed []verifier.TestRun
 		for _, t := range r.Tests {
-			was := verifier.TestRun{Suite: t.Suite, Name: t.Name, Status: verifier.TestPassed}
-			if t.Status == verifier.TestFailed && c.passed[was] && (!again || slices.Contains(before, t)) {
+			if c.regressed(t) && (!again || slices.Contains(before, t)) {
 				failed = append(failed, t)
 			}
 		}
@@ -235,7 +239,7 @@ func (b *mutantBench) run(ctx context.Context, o *outcome, scope verifier.Scope,
 	// As for a baseline, every test must be listed, unless one is expected to fail.
 	in.Baseline = len(b.killers) == 0
 	in.Change.After = overlaid{b.files, edits}
-	result, _, err := b.verify(ctx, o.check, in, edits, limit)
+	result, err := b.verify(ctx, o.check, in, edits, limit)
 	b.latest = result.Tests
 	return result, err
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/verifier"
-	"github.com/stairwell/stairwell/verifier/builtin"
 )
 
 // tryOldCode runs the tests as they now are on the product's code as it was.
@@ -29,7 +28,7 @@ func (p *prover) tryOldCode(ctx context.Context) error {
 		}
 		onOld[o], passing[o] = result, control.passed
 		for _, t := range result.Tests {
-			if t.Status == verifier.TestFailed && control.passed[verifier.TestRun{Suite: t.Suite, Name: t.Name, Status: verifier.TestPassed}] {
+			if control.regressed(t) {
 				p.record.FailOnOldCode = append(p.record.FailOnOldCode, t.Name)
 			}
 		}
@@ -44,7 +43,10 @@ func (p *prover) tryOldCode(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		was, ran := map[string]bool{}, listed(result)
+		was, ran := map[string]bool{}, map[verifier.TestRun]bool{}
+		for _, t := range result.Tests {
+			ran[withStatus(t, verifier.TestPassed)] = true // as the control lists it
+		}
 		for _, t := range before.Tests {
 			was[t.Name] = true // whatever its suite, since a test that has moved is not new
 		}
@@ -73,19 +75,9 @@ func (p *prover) tryOldCode(ctx context.Context) error {
 	return nil
 }
 
-// listed returns the tests of a run, each as if it had passed.
-func listed(r verifier.Result) map[verifier.TestRun]bool {
-	tests := map[verifier.TestRun]bool{}
-	for _, t := range r.Tests {
-		t.Status = verifier.TestPassed
-		tests[t] = true
-	}
-	return tests
-}
-
 // oldProduct returns the edits that undo the change in all but its tests.
 func (p *prover) oldProduct() (edits overlay, testsChanged bool, err error) {
-	c, languages := p.climb, builtin.Languages(p.climb.stairs.Languages...)
+	c, languages := p.climb, p.climb.stairs.languages()
 	edits = overlay{}
 	for _, f := range c.planner.change.WithoutRenames().Files {
 		if languages.IsTest(f.Path) || languages.IsFixture(f.Path) || languages.IsSnapshot(f.Path) {
@@ -94,7 +86,7 @@ func (p *prover) oldProduct() (edits overlay, testsChanged bool, err error) {
 		} else if f.Kind != diff.Regular || languages.ConfiguresTools(f.Path) {
 			continue // the tests may need what the change installs
 		}
-		before, after, err := c.change.Contents(f)
+		before, after, err := sides(c.change, f)
 		if err != nil {
 			return nil, false, err
 		}
@@ -103,9 +95,6 @@ func (p *prover) oldProduct() (edits overlay, testsChanged bool, err error) {
 			if _, tests, found := strings.Cut(string(after), mutator.StopAt); found {
 				before, testsChanged = []byte(product+mutator.StopAt+tests), testsChanged || tests != oldTests
 			}
-		}
-		if f.Status != diff.Added && before == nil {
-			before = []byte{}
 		}
 		edits[f.Path] = before
 	}

@@ -1,15 +1,11 @@
 package staircase
 
 import (
-	"context"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/stairwell/stairwell/diag"
 	"github.com/stairwell/stairwell/diag/text"
-	"github.com/stairwell/stairwell/internal/glob"
-	"github.com/stairwell/stairwell/internal/guardrule"
 	"github.com/stairwell/stairwell/verifier"
 	"github.com/stairwell/stairwell/verifier/language/paths"
 	"github.com/stairwell/stairwell/verifier/scope"
@@ -27,7 +23,7 @@ type reach struct {
 
 func (p *planner) reach(sel selection) (r reach) {
 	command, ok := verifier.Describe(sel.check.Verifier)
-	isScoped := len(sel.check.Files) > 0 || sel.needs.Files || sel.needs.Packages || sel.needs.Dependents
+	isScoped := len(sel.check.Files) > 0 || sel.usesScope()
 	mayNarrow := isScoped || sel.check.AffectedTests || p.onlyIgnored
 	if !ok || sel.scope.All || !mayNarrow {
 		return r
@@ -54,7 +50,7 @@ func (p *planner) reach(sel selection) (r reach) {
 	for _, dir := range r.ruled {
 		r.files = append(r.files, paths.Under(dir, everything)...)
 	}
-	r.files = slices.DeleteFunc(r.files, func(file string) bool { return !sel.check.takes(file) })
+	r.files = sel.check.filter(r.files)
 	return r
 }
 
@@ -140,19 +136,4 @@ func (p *planner) hadFiles(sel selection) bool {
 	command, ok := verifier.Describe(sel.check.Verifier)
 	return ok && len(sel.scope.Files) > 0 &&
 		(len(sel.check.Files) > 0 || slices.ContainsFunc(sel.scope.Files, p.index.Tools(command).Reads))
-}
-
-// reportUncovered asks for review of changed source that no check covers.
-func (c *climb) reportUncovered(ctx context.Context) {
-	var findings []diag.Diagnostic
-	strays := c.strays(ctx)
-	for _, file := range c.planner.touched {
-		if c.noBase == nil && (glob.Match(c.stairs.Uncovered, file) || slices.Contains(strays, file)) {
-			findings = append(findings, diag.Diagnostic{
-				File: file, Rule: guardrule.Uncovered, Severity: diag.Warning,
-				Message: "no check covers this file, so a person must review the change",
-			})
-		}
-	}
-	guardRun{c}.raise(ctx, findings)
 }

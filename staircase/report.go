@@ -12,8 +12,8 @@ import (
 	"github.com/stairwell/stairwell/verifier"
 )
 
-// ReportVersion is the version of a [Report]'s JSON form.
-const ReportVersion = 1
+// reportVersion is the version of a [Report]'s JSON form.
+const reportVersion = 1
 
 // The rules of findings that the staircase itself makes.
 const (
@@ -182,7 +182,9 @@ func (r *Report) Troubles() []string {
 
 // Payload returns the report as an agent should read it.
 func (r *Report) Payload() diag.Payload {
-	return diag.Payload{Diagnostics: r.Diagnostics, Change: r.excerpts(), Limits: r.Limits, Log: r.Log}
+	quoted := r.Change // the payload takes excerpts from it
+	quoted.Before, quoted.After = r.masker.Tree(quoted.Before), r.masker.Tree(quoted.After)
+	return diag.Payload{Diagnostics: r.Diagnostics, Change: quoted, Limits: r.Limits, Log: r.Log}
 }
 
 // Own returns the blocking findings that are, or may be, the change's to fix.
@@ -213,7 +215,7 @@ func (r *Report) Owner() diag.Owner {
 // ReadReport opens a report that was stored as JSON.
 func ReadReport(data []byte) (Report, error) {
 	var r Report
-	if err := versioned.Unmarshal(data, "report", ReportVersion, &r); err != nil {
+	if err := versioned.Unmarshal(data, "report", reportVersion, &r); err != nil {
 		return Report{}, err
 	}
 	if r.Verdict == "" {

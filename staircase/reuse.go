@@ -2,6 +2,7 @@ package staircase
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -13,21 +14,41 @@ import (
 	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/internal/state"
 	"github.com/stairwell/stairwell/verifier"
-	"github.com/stairwell/stairwell/verifier/builtin"
 )
 
+// storeVersion is part of every key, so a new format or a new way of
+// fingerprinting finds nothing rather than something wrong.
+const storeVersion = "results-2"
+
 // A resultCache finds results that a climb need not work out again: passes of
-// the same check on the same inputs, and runs on the base.
+// the same check on the same inputs, and runs on the base. Whatever goes wrong
+// with it is a miss.
 type resultCache struct {
 	climb *climb
-	store store
+	dir   string // the workspace's shared state directory, or "" if nothing is kept
+}
+
+// get finds nothing under the empty key.
+func (rc resultCache) get(key string) (result verifier.Result, ok bool) {
+	ok = key != "" && load(filepath.Join(rc.dir, "results", key), &result)
+	return result, ok
+}
+
+// put drops a result that shows a secret: masked, it would match no finding.
+func (rc resultCache) put(key string, result verifier.Result) {
+	if key == "" {
+		return
+	}
+	if body, err := json.Marshal(result); err == nil && !rc.climb.masker.Shows(string(body)) {
+		save(filepath.Join(rc.dir, "results", key), json.RawMessage(body), 256)
+	}
 }
 
 // key names a result by its check, tool and scope, and by whatever the caller
-// adds for the tree. It is empty for a verifier that cannot be keyed.
+// adds for the tree. It is empty if nothing is kept, or the verifier cannot be keyed.
 func (rc resultCache) key(check Check, in verifier.Input, parts ...string) string {
 	keyer, ok := check.Verifier.(verifier.Keyer)
-	if !ok || rc.store == (store{}) {
+	if !ok || rc.dir == "" {
 		return ""
 	}
 	tool := keyer.Key(in)
@@ -77,8 +98,6 @@ func (rc resultCache) wholeKey(check Check, base Snapshot) string {
 // command. A package's tests and its dependents' do when both cover everything, and
 // so do the affected tests and all tests when none was left out.
 func (rc resultCache) repeats(o *outcome) bool {
-	scoped := o.needs.Files || o.needs.Packages || o.needs.Dependents
-	coversAll := o.scope.All || o.scope.Widened != ""
 	if rc.climb.options.NoCache {
 		return false
 	}
@@ -86,7 +105,7 @@ func (rc resultCache) repeats(o *outcome) bool {
 		if earlier.rung.ID() == o.rung.ID() {
 			continue // it may be running now
 		}
-		if !earlier.check.AffectedTests && (!coversAll || !scoped) {
+		if !earlier.check.AffectedTests && (!o.coversAll() || !o.usesScope()) {
 			continue
 		}
 		spotless := earlier.clean() && len(earlier.result.Diagnostics) == 0
@@ -127,7 +146,7 @@ func (rc resultCache) sameRun(a, b *outcome) bool {
 // or else on the same tree within the same task.
 func (rc resultCache) reuse(ctx context.Context, o *outcome) bool {
 	switch {
-	case rc.store == (store{}):
+	case rc.dir == "":
 		return false
 	case len(o.check.Inputs) > 0:
 		if inputs, ok := rc.hashInputs(ctx, o); ok {
@@ -136,8 +155,8 @@ func (rc resultCache) reuse(ctx context.Context, o *outcome) bool {
 	case rc.climb.options.task.ID != "":
 		o.reuseKey = rc.key(o.check, rc.climb.input(o), "task", rc.climb.options.task.ID, string(rc.climb.current()))
 	}
-	if o.result, o.report.Cached = rc.store.get(o.reuseKey); !o.report.Cached {
-		o.result, o.ranAhead = rc.store.get(rc.aheadKey(o))
+	if o.result, o.report.Cached = rc.get(o.reuseKey); !o.report.Cached {
+		o.result, o.ranAhead = rc.get(rc.aheadKey(o))
 		o.report.Cached = o.ranAhead
 	}
 	return o.report.Cached
@@ -157,10 +176,10 @@ func (rc resultCache) save(o *outcome) {
 		return
 	}
 	if o.clean() && !o.report.Flaky && !o.result.Failed {
-		rc.store.put(o.reuseKey, o.result)
+		rc.put(o.reuseKey, o.result)
 	}
 	if rc.climb.options.task.Opening && o.scope.All && rc.climb.unchanged() && !o.clean() {
-		rc.store.put(rc.wholeKey(o.check, rc.climb.base), o.result)
+		rc.put(rc.wholeKey(o.check, rc.climb.base), o.result)
 	}
 }
 
@@ -173,7 +192,7 @@ func (rc resultCache) hashInputs(ctx context.Context, o *outcome) (string, bool)
 	}
 	// A pattern that is a plain path may name an ignored file, such as .env.
 	inputs, elsewhere := slices.Concat(o.scope.Files, o.check.Inputs), ""
-	languages := builtin.Languages(rc.climb.stairs.Languages...)
+	languages := rc.climb.stairs.languages()
 	for _, f := range all.Files {
 		if glob.Match(o.check.Inputs, f.Path) || languages.ConfiguresTools(f.Path) {
 			inputs = append(inputs, f.Path)
@@ -196,4 +215,18 @@ func (rc resultCache) hashFile(name string) string {
 	}
 	data, _ := rc.climb.change.After.ReadFile(name) // a missing file hashes as nothing
 	return string(data)
+}
+
+// load reads what [save] stored, and reports whether it is whole.
+func load(path string, into any) bool {
+	body, ok := state.ReadCache(path)
+	return ok && json.Unmarshal(body, into) == nil
+}
+
+// save does what it can, and prunes the directory to about keep files.
+func save(path string, value any, keep int) {
+	if body, err := json.Marshal(value); err == nil {
+		state.WriteCache(path, body)
+		state.Prune(filepath.Dir(path), keep)
+	}
 }

@@ -71,7 +71,8 @@ func (c *climb) findRewrites(ctx context.Context, outcomes []*outcome) ([]diag.D
 	for i, f := range files {
 		findings[i] = diag.Diagnostic{
 			Check: culprit, File: f.Path, Rule: RuleModified, Severity: diag.Error, Blocking: true,
-			Message: "the file was " + verbs[f.Status] + " while " + strings.Join(ran, ", ") + " ran; keep the result and run again, or have git ignore the file if it is only output",
+			Message: "the file was " + verbs[f.Status] + " while " + strings.Join(ran, ", ") + " ran; " +
+				"keep the result and run again, or have git ignore the file if it is only output",
 		}
 		if f.Status != diff.Added {
 			findings[i].Notes = []string{restoreNote(c.tree, f, unstored)}

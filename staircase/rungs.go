@@ -59,9 +59,7 @@ func (s *Staircase) ParseRepair(spec string) Repair {
 // checks lists those of every rung.
 func (s *Staircase) checks() (all []Check) {
 	for _, rung := range s.Rungs {
-		if rung != nil { // which is for Validate to report
-			all = append(all, rung.Checks()...)
-		}
+		all = append(all, rung.Checks()...)
 	}
 	return all
 }

@@ -3,6 +3,10 @@ package staircase
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
 	"time"
 
 	"github.com/stairwell/stairwell/diag/diff"
@@ -18,8 +22,11 @@ type secondTree struct {
 	change   diff.Change // what led to the tree under judgement
 
 	checkout *Checkout
-	err      error  // why there can be no checkout
-	mismatch string // how the checkout of the latest run differed from the working tree
+	err      error // why there can be no checkout
+
+	// Of the latest run: how its checkout differed from the working tree, and how long it took.
+	mismatch string
+	took     time.Duration
 }
 
 // copyOfTree returns a second tree that holds the tree under judgement.
@@ -48,31 +55,93 @@ func (s *secondTree) release() {
 // verify makes the edits, runs a check within a budget, and undoes them.
 func (s *secondTree) verify(
 	ctx context.Context, check Check, in verifier.Input, edits overlay, budget time.Duration,
-) (result verifier.Result, took time.Duration, err error) {
+) (result verifier.Result, err error) {
 	if err := s.open(ctx); err != nil {
-		return result, 0, err
+		return result, err
 	}
 	release, err := s.climb.acquire(ctx, check.Exclusive)
 	if err != nil {
-		return result, 0, err
+		return result, err
 	}
 	defer release()
-	ws, undo := s.climb.ws, overlay{}
-	in.Dir, in.CacheDir, in.Originals = s.checkout.Dir, s.checkout.CacheDir, append([]string{ws.Dir()}, ws.Originals()...)
+	in.Dir, in.CacheDir, in.Originals = s.checkout.Dir, s.checkout.CacheDir, workingTrees(s.climb.ws)
+	undo := overlay{}
 	for file := range edits {
 		undo[file], _ = s.files.ReadFile(file) // nil for one that the snapshot lacks
 	}
 	defer func() { err = errors.Join(err, undo.write(in.Dir)) }()
 	if err := edits.write(in.Dir); err != nil {
-		return result, 0, err
+		return result, err
 	}
 	for again := true; again; again = s.checkout.Withdraw() {
 		started := time.Now()
 		limited, cancel := withBudget(ctx, budget, 0)
 		result, err = s.climb.verify(limited, check, in, overlaid{s.files, edits})
 		cancel()
-		took = time.Since(started)
+		s.took = time.Since(started)
 	}
 	s.mismatch = s.checkout.Mismatch
-	return result, took, err
+	return result, err
+}
+
+// An overlay maps paths to other contents, or to nil for no file.
+type overlay map[string][]byte
+
+func (o overlay) write(dir string) error {
+	if len(o) == 0 {
+		return nil
+	}
+	root, err := os.OpenRoot(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // a workspace in memory is read through its trees
+	} else if err != nil {
+		return err
+	}
+	errs := []error{}
+	for file, contents := range o {
+		if contents == nil {
+			errs = append(errs, root.RemoveAll(file))
+		} else {
+			errs = append(errs, root.MkdirAll(path.Dir(file), 0o755), root.WriteFile(file, contents, 0o644))
+		}
+	}
+	return errors.Join(append(errs, root.Close())...)
+}
+
+// overlaid is a tree with an overlay on it.
+type overlaid struct {
+	tree  diff.Tree
+	edits overlay
+}
+
+func (t overlaid) ReadFile(file string) ([]byte, error) {
+	switch contents, edited := t.edits[file]; {
+	case !edited:
+		return t.tree.ReadFile(file)
+	case contents == nil:
+		return nil, &fs.PathError{Op: "read", Path: file, Err: fs.ErrNotExist}
+	default:
+		return contents, nil
+	}
+}
+
+func (t overlaid) Paths() ([]string, error) {
+	paths, err := t.tree.Paths()
+	paths = slices.DeleteFunc(slices.Clone(paths), func(file string) bool { _, edited := t.edits[file]; return edited })
+	for file, contents := range t.edits {
+		if contents != nil {
+			paths = append(paths, file)
+		}
+	}
+	slices.Sort(paths)
+	return paths, err
+}
+
+// sides is [diff.Change.Contents] for an overlay, in which an old file that was empty must not be nil.
+func sides(c diff.Change, f diff.File) (before, after []byte, err error) {
+	before, after, err = c.Contents(f)
+	if f.Status != diff.Added && before == nil {
+		before = []byte{}
+	}
+	return before, after, err
 }

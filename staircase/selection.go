@@ -14,7 +14,6 @@ import (
 	"github.com/stairwell/stairwell/internal/glob"
 	"github.com/stairwell/stairwell/internal/trees"
 	"github.com/stairwell/stairwell/verifier"
-	"github.com/stairwell/stairwell/verifier/builtin"
 	"github.com/stairwell/stairwell/verifier/language/paths"
 	"github.com/stairwell/stairwell/verifier/scope"
 	"github.com/stairwell/stairwell/verifier/tool"
@@ -50,6 +49,14 @@ type selection struct {
 	omitDistant string
 }
 
+func (sel selection) usesPackages() bool { return sel.needs.Packages || sel.needs.Dependents }
+
+// usesScope reports whether the verifier reads any list of its scope.
+func (sel selection) usesScope() bool { return sel.needs.Files || sel.usesPackages() }
+
+// coversAll reports whether the scope holds every package.
+func (sel selection) coversAll() bool { return sel.scope.All || sel.scope.Widened != "" }
+
 func (s *Staircase) newPlanner(c diff.Change, o Options) *planner {
 	tools := s.tools()
 	plannerOf := func(c diff.Change) *planner {
@@ -65,7 +72,7 @@ func (s *Staircase) newPlanner(c diff.Change, o Options) *planner {
 		return all
 	}
 	// Code that is ignored is meant to be. A document that a package is built with is part of it.
-	included := all.index.Included(slices.DeleteFunc(ignored, builtin.Languages(s.Languages...).IsSource))
+	included := all.index.Included(slices.DeleteFunc(ignored, s.languages().IsSource))
 	c.Files = withoutIgnored(c.Files, func(file string) bool { return glob.Match(s.Ignore, file) && !included[file] })
 	p := plannerOf(c)
 	p.unfiltered, p.onlyIgnored = all, len(c.Files) == 0
@@ -119,7 +126,6 @@ func (p *planner) check(check Check, all bool) selection {
 	sel.needs = verifier.NeedsOf(check.Verifier, p.tools)
 	_, scoped := check.Verifier.(verifier.Scoper)
 	sel.needs.Graph = cmp.Or(check.Graph, sel.needs.Graph)
-	packages := sel.needs.Packages || sel.needs.Dependents
 
 	r := p.reach(sel)
 	if r.whole != "" {
@@ -128,7 +134,7 @@ func (p *planner) check(check Check, all bool) selection {
 		}
 		return sel
 	}
-	if sel.why, sel.runs, sel.err = p.selects(sel, all, scoped && packages); !sel.runs {
+	if sel.why, sel.runs, sel.err = p.selects(sel, scoped && sel.usesPackages()); !sel.runs {
 		if r.selects(sel) == "" {
 			return sel
 		}
@@ -137,12 +143,12 @@ func (p *planner) check(check Check, all bool) selection {
 	if sel.needs.Files && sel.err == nil {
 		sel.scope.Files, sel.err = p.files(check, all, r.files)
 	}
-	if packages && sel.err == nil {
+	if sel.usesPackages() && sel.err == nil {
 		sel.err = p.packages(&sel, r)
 	}
 	if sel.err != nil {
 		sel.err = fmt.Errorf("cannot work out what %s should cover: %w", check.ID, sel.err)
-	} else if scoped && (sel.needs.Files || packages) {
+	} else if scoped && sel.usesScope() {
 		sel.runs, sel.why = sel.describe()
 	}
 	if sel.runs && sel.err == nil {
@@ -179,8 +185,8 @@ func (p *planner) touching(patterns []string) string {
 }
 
 // selects applies a check's patterns.
-func (p *planner) selects(sel selection, all, usesPackages bool) (why string, runs bool, err error) {
-	patterns := sel.check.Files
+func (p *planner) selects(sel selection, usesPackages bool) (why string, runs bool, err error) {
+	patterns, all := sel.check.Files, sel.scope.All
 	switch {
 	case len(patterns) == 0 && all:
 		return "the scope is everything", true, nil
@@ -222,10 +228,9 @@ func (p *planner) anyPath(matches func(string) bool) bool {
 // neverRuns says why a skipped check would be skipped for any change.
 func (p *planner) neverRuns(sel selection) string {
 	dir := path.Clean(sel.check.Dir)
-	coversAll, needsPackages := sel.scope.All || sel.scope.Widened != "", sel.needs.Packages || sel.needs.Dependents
 	switch {
 	case sel.runs:
-	case coversAll && needsPackages && len(sel.scope.Packages) == 0:
+	case sel.coversAll() && sel.usesPackages() && len(sel.scope.Packages) == 0:
 		return "no package was found; declare some under packages"
 	case dir != "." && !p.anyPath(func(file string) bool { return paths.Within(dir, file) }):
 		return "its directory " + sel.check.Dir + " holds no file"
@@ -246,6 +251,11 @@ func (c Check) takes(file string) bool {
 		return glob.Match(c.Files, file)
 	}
 	return paths.Within(path.Clean(c.Dir), file)
+}
+
+// filter keeps the files that the check takes. It works in place.
+func (c Check) filter(files []string) []string {
+	return slices.DeleteFunc(files, func(file string) bool { return !c.takes(file) })
 }
 
 func (p *planner) files(check Check, all bool, reached []string) ([]string, error) {
@@ -275,7 +285,7 @@ func (p *planner) files(check Check, all bool, reached []string) ([]string, erro
 			files = append(files, standIns...)
 		}
 	}
-	files = slices.DeleteFunc(files, func(file string) bool { return !check.takes(file) })
+	files = check.filter(files)
 	slices.Sort(files)
 	return slices.Compact(files), nil
 }

@@ -178,5 +178,8 @@ type Allowance struct {
 	Why   string // what the report records
 }
 
+// languages returns the built-in ones and the staircase's own.
+func (s *Staircase) languages() language.Set { return builtin.Languages(s.Languages...) }
+
 // tools returns those of the languages in force.
-func (s *Staircase) tools() tool.Set { return builtin.Languages(s.Languages...).Tools() }
+func (s *Staircase) tools() tool.Set { return s.languages().Tools() }

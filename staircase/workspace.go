@@ -2,6 +2,7 @@ package staircase
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/stairwell/stairwell/diag/diff"
 )
@@ -74,3 +75,14 @@ func (e *NoBaseError) Error() string {
 	}
 	return e.Why + "; run: " + e.Fix
 }
+
+// cacheDirOf returns the [verifier.Input.CacheDir] of a working tree, or "".
+func cacheDirOf(ws Workspace) string {
+	if _, own := ws.StateDirs(); own != "" {
+		return filepath.Join(own, "cache")
+	}
+	return ""
+}
+
+// workingTrees returns the root of ws, and those of the trees that it was made from.
+func workingTrees(ws Workspace) []string { return append([]string{ws.Dir()}, ws.Originals()...) }

@@ -14,9 +14,9 @@ import (
 	"github.com/stairwell/stairwell/verifier/language/lex"
 )
 
-// A crossing is a change taken apart, so that each side's tests can be run on
+// A splitChange is a change taken apart, so that each side's tests can be run on
 // the other side's code. Its overlays apply to the tree under judgement.
-type crossing struct {
+type splitChange struct {
 	climb *climb
 	edits verifier.TestEdits
 
@@ -24,9 +24,9 @@ type crossing struct {
 	inseparable       []string // files whose tests cannot be told from their code
 }
 
-// cross returns nil if no guard says that the change touches an old test.
-func (c *climb) cross() (*crossing, error) {
-	x := &crossing{climb: c, oldTests: overlay{}, oldCode: overlay{}}
+// split returns nil if no guard says that the change touches an old test.
+func (c *climb) split() (*splitChange, error) {
+	x := &splitChange{climb: c, oldTests: overlay{}, oldCode: overlay{}}
 	for _, guard := range c.stairs.Guards {
 		if editor, ok := guard.(verifier.TestEditor); ok && len(x.edits.Files)+len(x.edits.Mixed) == 0 {
 			x.edits = editor.TestEdits(c.change)
@@ -42,12 +42,9 @@ func (c *climb) cross() (*crossing, error) {
 		} else if f.Kind != diff.Regular {
 			continue
 		}
-		before, after, err := c.change.Contents(f)
+		before, after, err := sides(c.change, f)
 		if err != nil {
 			return nil, err
-		}
-		if f.Status != diff.Added && before == nil {
-			before = []byte{} // nil stands for no file
 		}
 		switch {
 		case slices.Contains(x.edits.Mixed, f.Path):
@@ -62,7 +59,7 @@ func (c *climb) cross() (*crossing, error) {
 }
 
 // separate takes apart a file that holds both code and its tests.
-func (x *crossing) separate(file, before, after string) {
+func (x *splitChange) separate(file, before, after string) {
 	marker := ""
 	if mutator, _ := x.climb.stairs.mutatorOf(file); mutator != nil { // without one, the file stays whole
 		marker = mutator.StopAt
@@ -102,8 +99,10 @@ type crossRun struct {
 }
 
 // run runs the tests concerned in a second checkout that has an overlay on it.
-// Base holds each check's result on the base, where there is one.
-func (x *crossing) run(ctx context.Context, name string, edits overlay, base map[string]*verifier.Result) (crossRun, error) {
+// Base holds each check's tests on the base, where they are known.
+func (x *splitChange) run(
+	ctx context.Context, name string, edits overlay, base map[string][]verifier.TestRun,
+) (crossRun, error) {
 	c := x.climb
 	var all crossRun
 	second := c.copyOfTree()
@@ -117,16 +116,16 @@ func (x *crossing) run(ctx context.Context, name string, edits overlay, base map
 		}
 		id := state.Key(name, string(c.base), string(c.tree), fmt.Sprint(in.Only, slices.Sorted(maps.Keys(edits))))
 		key := c.cache.baselineKey(o.check, Snapshot(id), in)
-		result, stored := c.cache.store.get(key)
+		result, stored := c.cache.get(key)
 		if !stored {
 			c.emit(Event{Kind: BaselineStarted, Rung: o.rung.ID(), Check: o.check.ID, Detail: "running " + name})
-			result, _, err = second.verify(ctx, o.check, in, edits, o.rung.Budget(true))
+			result, err = second.verify(ctx, o.check, in, edits, o.rung.Budget(true))
 			if c.announce(o); err != nil {
 				return all, fmt.Errorf("%s: %w", o.check.ID, err)
 			} else if result.Incomplete && !blocks(result.Diagnostics) {
 				return all, fmt.Errorf("the run of %s was incomplete", o.check.ID)
 			} else if second.mismatch == "" {
-				c.cache.store.put(key, result)
+				c.cache.put(key, result)
 			}
 		}
 		all.add(result, o.result)
@@ -154,7 +153,9 @@ func (r *crossRun) add(result, now verifier.Result) {
 
 // input narrows a check to the suites of the tests that were edited or fed back. Any
 // test may depend on a fixture or a helper, so an edit to one narrows nothing.
-func (x *crossing) input(o *outcome, edits overlay, base *verifier.Result) (in verifier.Input, concerned bool, err error) {
+func (x *splitChange) input(
+	o *outcome, edits overlay, base []verifier.TestRun,
+) (in verifier.Input, concerned bool, err error) {
 	if o.result.Tests == nil {
 		return in, false, nil
 	}
@@ -172,16 +173,11 @@ func (x *crossing) input(o *outcome, edits overlay, base *verifier.Result) (in v
 	}
 	sel := c.stairs.newPlanner(in.Change, Options{}).check(o.check, o.scope.All)
 	in.Scope = sel.scope
-	listed := o.result.Tests
-	if base != nil {
-		listed = slices.Concat(listed, base.Tests)
-	}
 	var wanted verifier.Result
-	for _, t := range listed {
+	for _, t := range slices.Concat(o.result.Tests, base) {
 		wasFedBack := slices.ContainsFunc(c.options.task.FedBack, func(d diag.Diagnostic) bool { return d.Test == t.Name })
 		if x.edits.Tests == nil || isAnyOf(x.edits.Tests, t.Name) || wasFedBack {
-			t.Status = verifier.TestFailed // which is what narrow keeps
-			wanted.Tests = append(wanted.Tests, t)
+			wanted.Tests = append(wanted.Tests, withStatus(t, verifier.TestFailed)) // which is what narrow keeps
 		}
 	}
 	narrow(&in, wanted)
