@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/stairwell/stairwell/internal/shell"
-	"github.com/stairwell/stairwell/internal/state"
 	"github.com/stairwell/stairwell/verifier/internal/survey"
 )
 
@@ -118,31 +117,6 @@ func (c Command) Explain(in Input) []string {
 		lines = append(lines, b.describe(t, in.Base))
 	}
 	return lines
-}
-
-// Key implements [Keyer]. It covers the programs that the command or its scripts
-// run, and any script or locally installed tool that they name.
-func (c Command) Key(in Input) string {
-	if in.Scope.All || in.Scope.Widened != "" {
-		// Every list of packages is then the same, and so is the run.
-		c.Run = strings.NewReplacer(
-			"{reverse_deps}", "{changed_packages}", "{affected_packages}", "{changed_packages}",
-			"{dependent_package}", "{changed_package}",
-		).Replace(c.Run)
-	}
-	t, err := c.template()
-	if err != nil {
-		return ""
-	}
-	parts := slices.Concat([]string{c.Run, c.dir(), c.Report, c.Version}, c.Env, survey.Variables(in.Tools))
-	if t.Uses(shell.Base) {
-		parts = append(parts, in.Base)
-	}
-	programs, known := c.survey(in).Programs(slices.Concat(t.Calls...))
-	if !known {
-		return ""
-	}
-	return state.Key(append(parts, programs...)...)
 }
 
 func (c Command) survey(in Input) *survey.Survey {

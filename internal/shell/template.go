@@ -3,11 +3,8 @@
 package shell
 
 import (
-	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/stairwell/stairwell/diag/text"
 )
@@ -137,25 +134,4 @@ func (t *Template) writeWord(b *strings.Builder, w word, values map[string][]str
 		at = h.end
 	}
 	b.WriteString(t.source[at:w.end])
-}
-
-// notFound matches the complaint of dash, bash or BusyBox, run as sh.
-var notFound = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(
-		`^sh: (?:(?:line )?\d+: )?(.+): (?:not found|command not found|No such file or directory)\r?\n?$`)
-})
-
-// Missing returns a program that the command needs and that, by its standard
-// error, the shell could not find. The exit status does not show that after
-// "tool | filter", "! tool" or "$(tool)".
-func (t *Template) Missing(stderr []byte) string {
-	for line := range bytes.Lines(stderr) {
-		if !bytes.HasPrefix(line, []byte("sh: ")) {
-			continue
-		}
-		if m := notFound().FindSubmatch(line); m != nil && slices.Contains(t.needs, string(m[1])) {
-			return string(m[1])
-		}
-	}
-	return ""
 }

@@ -2,13 +2,11 @@
 package state
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
@@ -134,25 +132,4 @@ func UserDir() (string, error) {
 // It does not exist beside any other checkout.
 func Private(checkout string) string {
 	return filepath.Join(filepath.Dir(checkout), "."+filepath.Base(checkout)+".stairwell")
-}
-
-// WriteCache stores data behind a line with its checksum. It does what it can,
-// since without the file the next run is only slower.
-func WriteCache(path string, data []byte) {
-	_ = WriteFile(path, append([]byte(checksum(path, data)+"\n"), data...))
-}
-
-// ReadCache returns what [WriteCache] stored. A file that is missing, damaged
-// or renamed is a miss: damage can leave data that still decodes.
-func ReadCache(path string) (data []byte, ok bool) {
-	file, err := os.ReadFile(path)
-	sum, data, _ := bytes.Cut(file, []byte("\n"))
-	if err != nil || string(sum) != checksum(path, data) {
-		return nil, false
-	}
-	return data, true
-}
-
-func checksum(path string, data []byte) string {
-	return fmt.Sprintf("%s %d %08x", Key(filepath.Base(path)), len(data), crc32.ChecksumIEEE(data))
 }

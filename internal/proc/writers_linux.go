@@ -1,9 +1,7 @@
 package proc
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,28 +41,12 @@ func mayHaveWriter(file string) bool {
 		return true
 	}
 	defer func() { _ = unix.Close(fd) }()
+	// A writer that comes meanwhile sends us a signal. By default SIGIO would end a host that is not Go's.
+	if _, err = unix.FcntlInt(uintptr(fd), unix.F_SETSIG, int(unix.SIGURG)); err != nil {
+		return true
+	}
 	_, err = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_RDLCK)
 	// A lease holds up new writers, and closing would not end it if a child is being started.
 	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_UNLCK)
 	return err != nil
-}
-
-// processes lists all that are running.
-func processes() []process {
-	files, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is valid
-	var all []process
-	for _, file := range files {
-		stat, err := os.ReadFile(file)
-		if err != nil {
-			continue // it ended meanwhile
-		}
-		// The name in parentheses may itself hold spaces and parentheses.
-		fields := filepath.Base(filepath.Dir(file)) + string(stat[bytes.LastIndexByte(stat, ')')+1:])
-		var p process
-		var state string
-		if _, err := fmt.Sscan(fields, &p.pid, &state, &p.parent, &p.group); err == nil {
-			all = append(all, p)
-		}
-	}
-	return all
 }
