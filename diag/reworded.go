@@ -1,14 +1,13 @@
 package diag
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/stairwell/stairwell/diag/internal/noise"
 	"github.com/stairwell/stairwell/diag/internal/scan"
+	"github.com/stairwell/stairwell/diag/text"
 )
 
 // matchReworded matches static findings on an unchanged line whose messages
@@ -141,17 +140,13 @@ const (
 )
 
 var (
-	union = lazyRegexp(typeName + `(?: \| ` + typeName + `)+`)
+	union = text.LazyRegexp(typeName + `(?: \| ` + typeName + `)+`)
 
 	// phrase finds a list, or else one word or quotation, or a bracket.
-	phrase    = lazyRegexp(listItem + `(?:(?:, ` + listItem + `)+(?:,? (?:and|or) ` + listItem + `)?)?|[][(){}<>]`)
-	item      = lazyRegexp(listItem)
-	countOnly = lazyRegexp(`^\d{1,9}(?:[-/]\d{1,9})?$`)
+	phrase    = text.LazyRegexp(listItem + `(?:(?:, ` + listItem + `)+(?:,? (?:and|or) ` + listItem + `)?)?|[][(){}<>]`)
+	item      = text.LazyRegexp(listItem)
+	countOnly = text.LazyRegexp(`^\d{1,9}(?:[-/]\d{1,9})?$`)
 )
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // wordingOf leaves alone what is in quotes or brackets, where numbers and order
 // are part of a type: [3]int, 'Pair<A, B>', func(int, string).

@@ -10,11 +10,15 @@ import (
 	"unicode/utf8"
 )
 
+// LazyRegexp compiles a pattern when it is first needed, so that a run which has
+// no use for it does not pay for it at start-up. It panics as [regexp.MustCompile] does.
+func LazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 // escape matches a terminal's escape sequence. A newline ends any, so that a stray
 // escape cannot swallow the lines after it.
-var escape = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\x1b(?:\[[ -?]*[@-~]?|\][^\a\x1b\n]*\a?|\\|\((?s:.)?)?`)
-})
+var escape = LazyRegexp(`\x1b(?:\[[ -?]*[@-~]?|\][^\a\x1b\n]*\a?|\\|\((?s:.)?)?`)
 
 // StripEscapes removes terminal escape sequences from s.
 func StripEscapes(s string) string {

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"sync"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/ci"
 	"github.com/stairwell/stairwell/internal/state"
 )
@@ -22,7 +21,7 @@ var AgentVariables = []string{
 	"CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID",
 }
 
-var fingerprintForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^v?[0-9]+-[0-9a-f]+$`) })
+var fingerprintForm = text.LazyRegexp(`^v?[0-9]+-[0-9a-f]+$`)
 
 // A Workspace says where its state is.
 type Workspace interface {

@@ -6,11 +6,10 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/glob"
 )
 
@@ -61,17 +60,14 @@ func (c *collection) variable(name, value string) {
 }
 
 var (
-	userInfo = lazily(`://([^\s:/@"]*):([^\s/"]+|[^\s@"]+)@|([^\s:/@"=]+):(\S+)@(?:tcp|unix)\(|://([^\s:/@"]{20,})@`)
-	port     = lazily(`^\d+/`)
-	keyBlock = lazily(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?-----END [A-Z ]*-----`)
+	userInfo = text.LazyRegexp(
+		`://([^\s:/@"]*):([^\s/"]+|[^\s@"]+)@|([^\s:/@"=]+):(\S+)@(?:tcp|unix)\(|://([^\s:/@"]{20,})@`)
+	port     = text.LazyRegexp(`^\d+/`)
+	keyBlock = text.LazyRegexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?-----END [A-Z ]*-----`)
 
-	settingName  = lazily(`([\w.-]+)["']?[ \t]*[=:][ \t]*`)
-	settingValue = lazily(`^(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|\{([^{}"\n]*)\}|((?i:bearer |basic )?\S+))`)
+	settingName  = text.LazyRegexp(`([\w.-]+)["']?[ \t]*[=:][ \t]*`)
+	settingValue = text.LazyRegexp(`^(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|\{([^{}"\n]*)\}|((?i:bearer |basic )?\S+))`)
 )
-
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // embedded finds the secrets that are part of a text: passwords in URLs, private
 // keys, and the settings of connection strings, .env files, JSON, YAML and the

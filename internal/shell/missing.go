@@ -2,16 +2,14 @@ package shell
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
-	"sync"
+
+	"github.com/stairwell/stairwell/diag/text"
 )
 
 // notFound matches the complaint of dash, bash or BusyBox, run as sh.
-var notFound = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(
-		`^sh: (?:(?:line )?\d+: )?(.+): (?:not found|command not found|No such file or directory)\r?\n?$`)
-})
+var notFound = text.LazyRegexp(
+	`^sh: (?:(?:line )?\d+: )?(.+): (?:not found|command not found|No such file or directory)\r?\n?$`)
 
 // Missing returns a program that the command needs and that, by its standard
 // error, the shell could not find. The exit status does not show that after

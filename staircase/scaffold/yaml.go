@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/stairwell/stairwell/diag/text"
 )
@@ -173,9 +172,7 @@ func (w *writer) check(c check) {
 	}
 }
 
-var plainScalar = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\.[a-z]+/|[a-zA-Z(])[ -~]*[^ :]$`)
-})
+var plainScalar = text.LazyRegexp(`^(\.[a-z]+/|[a-zA-Z(])[ -~]*[^ :]$`)
 
 // scalar writes a string so that YAML reads the same one back.
 func scalar(s string) string {

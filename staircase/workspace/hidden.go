@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/stairwell/stairwell/diag/diff"
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/disk"
 	"github.com/stairwell/stairwell/internal/git"
 	"github.com/stairwell/stairwell/staircase"
@@ -149,9 +149,8 @@ func belongsToATool(languages language.Set, dir string) bool {
 	return slices.ContainsFunc(marks, func(mark string) bool { return disk.Exists(dir, mark) })
 }
 
-var generatedHeader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)@generated|generated (by|from|with|file|code)|auto-?generated|do not (edit|modify)`)
-})
+var generatedHeader = text.LazyRegexp(
+	`(?i)@generated|generated (by|from|with|file|code)|auto-?generated|do not (edit|modify)`)
 
 // isDerived reports a file that says that it was generated, or that is a copy or
 // the compiled form of one of its namesakes.

@@ -7,10 +7,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/git"
@@ -131,9 +129,7 @@ func withoutLFS(repo git.Repo) git.Repo {
 	return repo.With("GIT_LFS_SKIP_SMUDGE=1")
 }
 
-var lfsPointer = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^version https://git-lfs\.github\.com/spec/v1\noid sha256:([0-9a-f]{64})\n`)
-})
+var lfsPointer = text.LazyRegexp(`^version https://git-lfs\.github\.com/spec/v1\noid sha256:([0-9a-f]{64})\n`)
 
 // fromLFS returns the file that a Git LFS pointer names, if it has been downloaded.
 func (t *storedTree) fromLFS(blob []byte) ([]byte, bool) {

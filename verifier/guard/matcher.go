@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/verifier/language"
 	"github.com/stairwell/stairwell/verifier/language/lex"
 )
@@ -106,8 +106,8 @@ func newPattern(d Directive) *pattern {
 	return &pattern{
 		window:    window,
 		Directive: d,
-		re:        sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) }),
-		leadRE:    sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:` + d.After + `)$`) }),
+		re:        text.LazyRegexp(expr),
+		leadRE:    text.LazyRegexp(`(?:` + d.After + `)$`),
 	}
 }
 

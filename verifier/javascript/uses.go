@@ -3,7 +3,6 @@ package javascript
 import (
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -108,9 +107,7 @@ func newResolver(t *language.Tree) *resolver {
 }
 
 // computedImport matches the start of an import whose name is no plain string.
-var computedImport = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(import|require)\s*\(\s*([^\s"')]|["'][^"'\n]*["']\s*[^\s),])`)
-})
+var computedImport = text.LazyRegexp(`^(import|require)\s*\(\s*([^\s"')]|["'][^"'\n]*["']\s*[^\s),])`)
 
 func (r *resolver) codeUses(file, source string, isSettings bool) language.Uses {
 	source, comments := withoutComments(file, source)

@@ -154,7 +154,7 @@ func (b *rustBinary) ended() (total int) {
 	return total
 }
 
-var failedTargets = lazyRegexp(`(?m)^error: (\d+) targets? failed:`)
+var failedTargets = text.LazyRegexp(`(?m)^error: (\d+) targets? failed:`)
 
 // doubtTargets holds cargo's count of failed targets against the binaries with
 // findings. Cargo gives that count only if it went on after a failure.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/internal/script"
 	"github.com/stairwell/stairwell/internal/trees"
 	"github.com/stairwell/stairwell/verifier/javascript"
@@ -96,8 +97,8 @@ func (c call) isInlineShell() bool {
 }
 
 var (
-	cutsOutput  = lazyRegexp(`(?m)\| *(?:head|tail)\b[^)\n]*$`)
-	savesStatus = lazyRegexp(`\|\| *\w+=\S*|\w=\$\?`)
+	cutsOutput  = text.LazyRegexp(`(?m)\| *(?:head|tail)\b[^)\n]*$`)
+	savesStatus = text.LazyRegexp(`\|\| *\w+=\S*|\w=\$\?`)
 )
 
 // doubtChain marks a failed run in which the tool is one step of several. The

@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	floor  = lazyRegexp(`(?i)threshold|required|minimum|fail.under`)
-	missed = lazyRegexp(`(?i)\bnot (?:met|meet|reach)|less than|below|exceed|fail(?:ure|ed)?:`)
+	floor  = text.LazyRegexp(`(?i)threshold|required|minimum|fail.under`)
+	missed = text.LazyRegexp(`(?i)\bnot (?:met|meet|reach)|less than|below|exceed|fail(?:ure|ed)?:`)
 )
 
 // doubtCoverage marks a run that missed a coverage floor. No runner's report or

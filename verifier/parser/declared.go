@@ -19,7 +19,7 @@ type testSyntax struct {
 	declares   func() *regexp.Regexp
 }
 
-var goTestFunction = lazyRegexp(`(?m)^func (Test(?:[^a-z(\s]\w*)?)\(\w+ \*testing\.T\)`)
+var goTestFunction = text.LazyRegexp(`(?m)^func (Test(?:[^a-z(\s]\w*)?)\(\w+ \*testing\.T\)`)
 
 const testTitle = `(?:"([^"\\\n#]+)"|'([^'\\\n]+)'|` + "`([^`$\\\\\n]+)`)"
 
@@ -27,16 +27,16 @@ var scriptKinds = []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts",
 
 var testSyntaxes = []testSyntax{
 	{[]string{".go"}, false, goTestFunction},
-	{[]string{".rs"}, true, lazyRegexp(`#\[(?:\w+::)?test\b[^\]]*\]\s*(?:#\[should_panic[^\]]*\]\s*)?` +
+	{[]string{".rs"}, true, text.LazyRegexp(`#\[(?:\w+::)?test\b[^\]]*\]\s*(?:#\[should_panic[^\]]*\]\s*)?` +
 		`(?:pub )?(?:async )?fn (\w+)`)},
-	{[]string{".py"}, false, lazyRegexp(`(?m)^[ \t]*(?:async )?def (test\w*)\(`)},
-	{scriptKinds, false, lazyRegexp(`(?m)(?:^|[;{])\s*(?:it|test|specify)\(\s*` + testTitle + `\s*,`)},
-	{[]string{".rb"}, false, lazyRegexp(`(?m)^\s*(?:def (test_\w+)|(?:it|test|specify)[ (]` + testTitle + `)`)},
-	{[]string{".php"}, false, lazyRegexp(`function (test\w+)\(`)},
+	{[]string{".py"}, false, text.LazyRegexp(`(?m)^[ \t]*(?:async )?def (test\w*)\(`)},
+	{scriptKinds, false, text.LazyRegexp(`(?m)(?:^|[;{])\s*(?:it|test|specify)\(\s*` + testTitle + `\s*,`)},
+	{[]string{".rb"}, false, text.LazyRegexp(`(?m)^\s*(?:def (test_\w+)|(?:it|test|specify)[ (]` + testTitle + `)`)},
+	{[]string{".php"}, false, text.LazyRegexp(`function (test\w+)\(`)},
 	{[]string{".java", ".kt", ".cs"}, false,
-		lazyRegexp(`(?:@Test\b|\[(?:Fact|Test|TestMethod)\])[^{;]*?(?:void|fun|Task) (\w+)\(`)},
-	{[]string{".c", ".cc", ".cpp"}, false, lazyRegexp(`(?m)^TEST(?:_F)?\(\w+,\s*(\w+)\)`)},
-	{[]string{".sh", ".bats"}, false, lazyRegexp(`(?m)^(?:(test\w+) *\(\)|@test ` + testTitle + `)`)},
+		text.LazyRegexp(`(?:@Test\b|\[(?:Fact|Test|TestMethod)\])[^{;]*?(?:void|fun|Task) (\w+)\(`)},
+	{[]string{".c", ".cc", ".cpp"}, false, text.LazyRegexp(`(?m)^TEST(?:_F)?\(\w+,\s*(\w+)\)`)},
+	{[]string{".sh", ".bats"}, false, text.LazyRegexp(`(?m)^(?:(test\w+) *\(\)|@test ` + testTitle + `)`)},
 }
 
 // A declaration is a test as its source names it.

@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	goFailFast = lazyRegexp(`-(?:test\.)?failfast(?:=(\w+))?`)
-	goSelects  = lazyRegexp(`-(?:test\.)?(?:run|skip|overlay)\b`)
+	goFailFast = text.LazyRegexp(`-(?:test\.)?failfast(?:=(\w+))?`)
+	goSelects  = text.LazyRegexp(`-(?:test\.)?(?:run|skip|overlay)\b`)
 )
 
 // goFlags returns the text that may hold flags of go test, the weakest first.

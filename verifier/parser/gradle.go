@@ -3,6 +3,7 @@ package parser
 import (
 	"strings"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/verifier"
 )
 
@@ -13,20 +14,20 @@ import (
 func Gradle() verifier.Parser { return jvmFormat("gradle", "gradlew", readGradle) }
 
 var (
-	gradleOutcome = lazyRegexp(`(?m)^BUILD (?:SUCCESSFUL|FAILED) in `)
-	gradleTask    = lazyRegexp(`(?m)^> Task (.*:([\w-]+))(?: ([A-Z-]+))?\s*$`)
-	gradleTotal   = lazyRegexp(`(?m)^\d+ tests? completed, (\d+) failed`)
-	gradleCompile = lazyRegexp(`^Execution failed for task '.*:(?:compile|kapt)\w*'|Compilation (?:failed|error)`)
+	gradleOutcome = text.LazyRegexp(`(?m)^BUILD (?:SUCCESSFUL|FAILED) in `)
+	gradleTask    = text.LazyRegexp(`(?m)^> Task (.*:([\w-]+))(?: ([A-Z-]+))?\s*$`)
+	gradleTotal   = text.LazyRegexp(`(?m)^\d+ tests? completed, (\d+) failed`)
+	gradleCompile = text.LazyRegexp(`^Execution failed for task '.*:(?:compile|kapt)\w*'|Compilation (?:failed|error)`)
 
 	// Plugins name the tasks that prepare or lint tests after them.
-	testTask    = lazyRegexp(`^(?:test|test[A-Z]\w*Test|[a-z0-9]+Test)$`)
-	notTestTask = lazyRegexp(`^(?:clean|compile|checkstyle|pmd|spotbugs|detekt|codenarc)Test$`)
+	testTask    = text.LazyRegexp(`^(?:test|test[A-Z]\w*Test|[a-z0-9]+Test)$`)
+	notTestTask = text.LazyRegexp(`^(?:clean|compile|checkstyle|pmd|spotbugs|detekt|codenarc)Test$`)
 
-	gradleStops = lazyRegexp(`(?i)failFast|dependsOn\b.*\btest\b`)
-	bareSkip    = lazyRegexp(`<testcase name="([^"]*)" classname="[^"]*?([^".$]+)(?:\$[^"]*)?" ` +
+	gradleStops = text.LazyRegexp(`(?i)failFast|dependsOn\b.*\btest\b`)
+	bareSkip    = text.LazyRegexp(`<testcase name="([^"]*)" classname="[^"]*?([^".$]+)(?:\$[^"]*)?" ` +
 		`time="([\d.]+)">\s*<skipped/>`)
-	exitCall  = lazyRegexp(`\b(?:exit|exitProcess|halt)\(`)
-	abortCall = lazyRegexp(`(?i)assum|abort|SkipException`)
+	exitCall  = text.LazyRegexp(`\b(?:exit|exitProcess|halt)\(`)
+	abortCall = text.LazyRegexp(`(?i)assum|abort|SkipException`)
 )
 
 func readGradle(b *jvmBuild) error {

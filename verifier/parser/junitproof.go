@@ -13,16 +13,16 @@ import (
 
 var (
 	// announcement finds how many tests a runner says it is about to run.
-	announcement = lazyRegexp(`(?m)^(?:[^\w\n]*(?:Starting|Running|Executing) (\d+) (?:tests?|specs?)\b|` +
+	announcement = text.LazyRegexp(`(?m)^(?:[^\w\n]*(?:Starting|Running|Executing) (\d+) (?:tests?|specs?)\b|` +
 		`(?:collecting \.\.\. )?collected (?:.* / (\d+) selected|(\d+) items?)|` +
 		`\d+ workers? \[(\d+) items?\]|1\.\.(\d+)\s*$)`)
 
 	// fraction finds a summary such as "1/2 tests run" or "1 of 2 total".
-	fraction = lazyRegexp(`\b(\d+)(?: ?/ ?| of | out of )(\d+) ` +
+	fraction = text.LazyRegexp(`\b(\d+)(?: ?/ ?| of | out of )(\d+) ` +
 		`(?:total|(?:tests?|specs?) (?:run|ran|executed|completed))\b`)
 
-	pytestEnd = lazyRegexp(`(?m)\[100%\]\s*$`)
-	pytestSum = lazyRegexp(`\b\d+ (?:failed|errors?)\b.* in \d`)
+	pytestEnd = text.LazyRegexp(`(?m)\[100%\]\s*$`)
+	pytestSum = text.LazyRegexp(`\b\d+ (?:failed|errors?)\b.* in \d`)
 )
 
 // announced returns the first count of tests in the output, or 0. A later one

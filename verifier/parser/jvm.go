@@ -126,14 +126,14 @@ func jvmSource(r *run, method, name string) string {
 }
 
 var (
-	jvmPackage = lazyRegexp(`(?m)^\W*package\s+([\w.]+)`)
+	jvmPackage = text.LazyRegexp(`(?m)^\W*package\s+([\w.]+)`)
 
 	// compilerLine matches each way in which javac and kotlinc give a place, alone or
 	// through either build tool: "A.java:3: ", "A.java:[3,5] ", "A.kt:3:5 " and "A.kt: (3, 5): ".
-	compilerLine = lazyRegexp(`^(?:([ew]): )?(\S.*?\.(?:java|kts?)):(?: \(|\[)?(\d+)(?:(?:, ?|:)(\d+))?[\])]?:? ` +
+	compilerLine = text.LazyRegexp(`^(?:([ew]): )?(\S.*?\.(?:java|kts?)):(?: \(|\[)?(\d+)(?:(?:, ?|:)(\d+))?[\])]?:? ` +
 		`(?:(error|warning): )?(.*)`)
-	caretLine = lazyRegexp(`^\s*\^+$`)
-	lintRule  = lazyRegexp(`^\[([\w-]+)\] `)
+	caretLine = text.LazyRegexp(`^\s*\^+$`)
+	lintRule  = text.LazyRegexp(`^\[([\w-]+)\] `)
 )
 
 // readCompilerErrors reports warnings only if they are what failed the build,

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/stairwell/stairwell/diag/text"
 )
@@ -62,11 +61,6 @@ func sumMatches(pattern *regexp.Regexp, s string) (sum int) {
 		sum += number(match[1])
 	}
 	return sum
-}
-
-// lazyRegexp puts off compiling a pattern that only a failed run needs.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

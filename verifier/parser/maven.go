@@ -15,15 +15,15 @@ func Maven() verifier.Parser { return jvmFormat("mvn", "mvnw", readMaven) }
 const surefireDied = "The forked VM terminated without"
 
 var (
-	mavenLevel   = lazyRegexp(`^[\d:.,TZ+ -]*\[(ERROR|WARNING|INFO)\] ?`)
-	mavenOutcome = lazyRegexp(`(?m)\[INFO\] BUILD (SUCCESS|FAILURE)\s*$`)
-	mavenSkipped = lazyRegexp(`(?m)\[INFO\] .* SKIPPED\s*$`)
+	mavenLevel   = text.LazyRegexp(`^[\d:.,TZ+ -]*\[(ERROR|WARNING|INFO)\] ?`)
+	mavenOutcome = text.LazyRegexp(`(?m)\[INFO\] BUILD (SUCCESS|FAILURE)\s*$`)
+	mavenSkipped = text.LazyRegexp(`(?m)\[INFO\] .* SKIPPED\s*$`)
 
-	surefireTotal = lazyRegexp(`(?m)Tests run: (\d+), Failures: (\d+), Errors: (\d+), ` +
+	surefireTotal = text.LazyRegexp(`(?m)Tests run: (\d+), Failures: (\d+), Errors: (\d+), ` +
 		`Skipped: \d+(?:, Flakes: \d+)?\s*$`)
-	surefireCrash = lazyRegexp(surefireDied + `.*|There was an error in the forked process|` +
+	surefireCrash = text.LazyRegexp(surefireDied + `.*|There was an error in the forked process|` +
 		`There was a timeout (?:or other error )?in the fork`)
-	surefireExecution = lazyRegexp(`(?s)maven-surefire-plugin.*?(</plugin>|<execution>)`)
+	surefireExecution = text.LazyRegexp(`(?s)maven-surefire-plugin.*?(</plugin>|<execution>)`)
 )
 
 // cutMavenLevel takes the "[ERROR] " or the like from the start of a line.

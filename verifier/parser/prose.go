@@ -63,11 +63,11 @@ func runsTool(calls []call, tool string) bool {
 }
 
 var (
-	printfVerb = lazyRegexp(`%[-\d.]*[a-z]`)
-	colourCode = lazyRegexp(`\\(033|e|x1b)\[[\d;]*m`)
+	printfVerb = text.LazyRegexp(`%[-\d.]*[a-z]`)
+	colourCode = text.LazyRegexp(`\\(033|e|x1b)\[[\d;]*m`)
 
 	// expansion matches what only a run could tell: a substitution, a variable or a placeholder.
-	expansion = lazyRegexp("`.*`|" + `\$\(.*\)|\$\{.*?\}|\$(?:\w+|[*@#?$!])|\{\w+\}`)
+	expansion = text.LazyRegexp("`.*`|" + `\$\(.*\)|\$\{.*?\}|\$(?:\w+|[*@#?$!])|\{\w+\}`)
 )
 
 // echoes returns a pattern for each line that the call writes, if it is echo or printf.

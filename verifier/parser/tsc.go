@@ -120,7 +120,7 @@ func addTSCRelated(r *run, d *diag.Diagnostic, line, following string) {
 
 // tscChatter matches the lines that a run without errors can print, under flags
 // such as --verbose, --listFiles and --diagnostics.
-var tscChatter = lazyRegexp(`^(?:[ \t]|Found 0 errors|TSFILE: |\[?\d+:\d.:)|^[^:]*:  \s*\d|` +
+var tscChatter = text.LazyRegexp(`^(?:[ \t]|Found 0 errors|TSFILE: |\[?\d+:\d.:)|^[^:]*:  \s*\d|` +
 	`^(?:/|.:[/\\]).*\.(?:[mc]?[jt]s|[jt]sx|json)$`)
 
 func tscClass(code int) diag.Class {

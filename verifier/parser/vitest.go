@@ -30,10 +30,10 @@ func (vitest) Amend(command string) string {
 }
 
 var (
-	jsonReporter     = lazyRegexp(`(--reporter[= ]json)(\s|$)`)
-	vitestErrors     = lazyRegexp(`(?m)^(?:.*:)? +Errors +(\d+) errors?\s*$`)
-	reportsOnFailure = lazyRegexp(`reportOnFailure(?:[:=] *true|\s+-|\s*$)`)
-	vitestCovers     = lazyRegexp(`--coverage(?:\.enabled)?(?:=true)?(?:[\s"']|$)|enabled: *true`)
+	jsonReporter     = text.LazyRegexp(`(--reporter[= ]json)(\s|$)`)
+	vitestErrors     = text.LazyRegexp(`(?m)^(?:.*:)? +Errors +(\d+) errors?\s*$`)
+	reportsOnFailure = text.LazyRegexp(`reportOnFailure(?:[:=] *true|\s+-|\s*$)`)
+	vitestCovers     = text.LazyRegexp(`--coverage(?:\.enabled)?(?:=true)?(?:[\s"']|$)|enabled: *true`)
 )
 
 // doubtVitestRun looks for the failures that no report of Vitest's holds.

@@ -3,14 +3,13 @@ package python
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/sourcegraph/conc/iter"
 
+	"github.com/stairwell/stairwell/diag/text"
 	"github.com/stairwell/stairwell/verifier/language"
 	"github.com/stairwell/stairwell/verifier/language/paths"
 )
@@ -103,9 +102,7 @@ type pythonFile struct {
 	err        error
 }
 
-var setupName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^|[\s(,])(?i:name)\s*=\s*(?:["']([\w.-]+)["']|([\w.-]+)\s*$)`)
-})
+var setupName = text.LazyRegexp(`(?m)(?:^|[\s(,])(?i:name)\s*=\s*(?:["']([\w.-]+)["']|([\w.-]+)\s*$)`)
 
 func readPython(t *language.Tree, file string) pythonFile {
 	f := pythonFile{file: file}

@@ -1,10 +1,8 @@
 package scope
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/stairwell/stairwell/diag/diff"
 	"github.com/stairwell/stairwell/diag/text"
@@ -16,7 +14,7 @@ import (
 const maxSkipped = 48 << 10
 
 // plainName matches the paths that mean themselves in any runner's patterns.
-var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w./-]*$`) })
+var plainName = text.LazyRegexp(`^\w[\w./-]*$`)
 
 // SkipTests returns the arguments with which the command leaves out the test files
 // that cannot load a changed file, and how many those are. It names what to leave

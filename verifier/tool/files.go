@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/stairwell/stairwell/internal/disk"
 )
 
 // Files returns the tree's files whose names match, other than vendored ones.
@@ -121,10 +123,7 @@ func Ancestors(dir string) []string {
 }
 
 // Within reports whether a path is dir or lies below it. It follows no links.
-func Within(dir, name string) bool {
-	rel, err := filepath.Rel(dir, name)
-	return err == nil && filepath.IsLocal(rel)
-}
+func Within(dir, name string) bool { return disk.Within(dir, name) }
 
 // Resolved follows the links in as much of an absolute path as exists.
 func Resolved(name string) string {

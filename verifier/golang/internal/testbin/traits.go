@@ -8,10 +8,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/stairwell/stairwell/diag/text"
 )
 
 // Traits are the ways in which code can get past the log, or tell who linked it.
@@ -61,11 +61,9 @@ func (t *Traits) read(file string) {
 
 // harmless matches the names in package syscall that open and start nothing: its
 // constants, some types, and calls on this process or on a file that is open already.
-var harmless = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([A-Z0-9_]+|\w+_t|Errno|Signal|WaitStatus|SysProcAttr|Rusage|Rlimit|Termios|Winsize|` +
-		`(Raw)?Conn|Std(in|out|err)|Ioctl\w+|[GS]etsockopt\w+|Get(p?pid|e?[ug]id|pagesize|rusage|rlimit)|` +
-		`Flock|Umask|M(map|unmap|advise))$`)
-})
+var harmless = text.LazyRegexp(`^([A-Z0-9_]+|\w+_t|Errno|Signal|WaitStatus|SysProcAttr|Rusage|Rlimit|Termios|Winsize|` +
+	`(Raw)?Conn|Std(in|out|err)|Ioctl\w+|[GS]etsockopt\w+|Get(p?pid|e?[ug]id|pagesize|rusage|rlimit)|` +
+	`Flock|Umask|M(map|unmap|advise))$`)
 
 func callsSystem(source []byte) (calls bool) {
 	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
