@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/stairwell/stairwell/diag/diff"
@@ -28,48 +27,66 @@ type Order struct {
 // edited first, and then those behind most errors; file, line and column. The
 // result does not depend on the order that the findings came in.
 func Sort(ds []Diagnostic, o Order) {
-	cs, ranks, groups := causes{change: o.Change}, map[string]int{}, map[topic]*group{}
+	cs, files, groups := causes{change: o.Change}, map[string]*sortedFile{}, map[topic]*group{}
 	keys, ungrouped := make([]sortKey, len(ds)), &group{}
 	for i := range ds {
 		d := &ds[i]
-		rank, known := ranks[d.File]
-		if !known && o.Rank != nil {
-			rank = o.Rank(d.File)
-			ranks[d.File] = rank
+		file := files[d.File]
+		if file == nil {
+			file = &sortedFile{}
+			if files[d.File] = file; o.Rank != nil {
+				file.rank = o.Rank(d.File)
+			}
 		}
-		class := classOf(d)
-		t := cs.topicOf(d, class)
-		if t != (topic{}) {
-			groups[t] = cmp.Or(groups[t], &group{edited: t.cause != nil})
-			groups[t].add(d, rank)
+		class, g := classOf(d), ungrouped
+		if t := cs.topicOf(d, class); t != (topic{}) {
+			g = cmp.Or(groups[t], &group{edited: t.cause != nil})
+			groups[t] = g
+			g.add(d, file.rank)
 		}
-		keys[i] = sortKey{tier(d), slices.Index(stages, class), rank, cmp.Or(groups[t], ungrouped)}
+		keys[i] = sortKey{tier: tier(d), stage: slices.Index(stages, class), file: file, group: g, line: d.Line, index: i}
 	}
 	placeGroups(slices.Collect(maps.Values(groups)))
-	sort.Sort(sorter{ds, keys})
+	for place, name := range slices.Sorted(maps.Keys(files)) {
+		files[name].place = place
+	}
+	slices.SortFunc(keys, func(a, b sortKey) int {
+		switch {
+		case a.tier != b.tier || a.stage != b.stage:
+			return cmp.Or(a.tier-b.tier, a.stage-b.stage)
+		case a.file.rank != b.file.rank:
+			return cmp.Compare(a.file.rank, b.file.rank)
+		case a.group.place != b.group.place:
+			return a.group.place - b.group.place
+		case a.file != b.file:
+			return a.file.place - b.file.place
+		case a.line != b.line:
+			return cmp.Compare(a.line, b.line)
+		}
+		return comparePlaces(&ds[a.index], &ds[b.index])
+	})
+	permute(ds, keys)
 }
 
-// A sortKey is what is worked out once for each finding.
+// A sortKey is sorted in place of the finding at its index, which is too large to shuffle.
 type sortKey struct {
-	tier, stage, rank int
-	group             *group
+	tier, stage, line, index int
+	file                     *sortedFile
+	group                    *group
 }
 
-type sorter struct {
-	ds   []Diagnostic
-	keys []sortKey
-}
+// A sortedFile is a file's rank, and its place by name.
+type sortedFile struct{ rank, place int }
 
-func (s sorter) Len() int { return len(s.ds) }
-
-func (s sorter) Swap(i, j int) {
-	s.ds[i], s.ds[j], s.keys[i], s.keys[j] = s.ds[j], s.ds[i], s.keys[j], s.keys[i]
-}
-
-func (s sorter) Less(i, j int) bool {
-	a, b := &s.keys[i], &s.keys[j]
-	order := cmp.Or(a.tier-b.tier, a.stage-b.stage, cmp.Compare(a.rank, b.rank), a.group.place-b.group.place)
-	return order < 0 || order == 0 && comparePlaces(&s.ds[i], &s.ds[j]) < 0
+// permute moves each finding once, to where its key is, by following each cycle.
+func permute(ds []Diagnostic, keys []sortKey) {
+	for start := range keys {
+		held, at := ds[start], start
+		for from := keys[at].index; from != start; at, from = from, keys[from].index {
+			ds[at], keys[at].index = ds[from], at
+		}
+		ds[at], keys[at].index = held, at
+	}
 }
 
 func tier(d *Diagnostic) int {

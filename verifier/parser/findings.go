@@ -93,12 +93,16 @@ func (f *findings) dropRepeats() {
 		rule, severity, message string
 	}
 	seed, seen := maphash.MakeSeed(), make(map[uint64]bool, len(f.Diagnostics))
-	f.Diagnostics = slices.DeleteFunc(f.Diagnostics, func(d diag.Diagnostic) bool {
+	kept := 0
+	for i := range f.Diagnostics { // DeleteFunc would copy each finding to test it
+		d := &f.Diagnostics[i]
 		key := maphash.Comparable(seed, identity{place{d.File, d.Line, d.Column}, d.Rule, string(d.Severity), d.Message})
-		isRepeat := seen[key] && d.Class != diag.Test
-		seen[key] = true
-		return isRepeat
-	})
+		if !seen[key] || d.Class == diag.Test {
+			seen[key], f.Diagnostics[kept] = true, *d
+			kept++
+		}
+	}
+	f.Diagnostics = f.Diagnostics[:kept]
 }
 
 // Bounds on one finding, whatever its tool prints.
