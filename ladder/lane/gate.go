@@ -72,9 +72,11 @@ func (s *Steps) climb(ctx context.Context, g gateRun, out reporter) (*staircase.
 		return nil, err
 	}
 	defer closeWorkspace(second)
-	tree, err := s.Repo.commits.TreeOf(ctx, g.candidate)
-	if err != nil {
-		return nil, err
+	var tree string
+	if len(g.known.Failures) > 0 { // nothing else is known by its tree
+		if tree, err = s.Repo.commits.TreeOf(ctx, g.candidate); err != nil {
+			return nil, err
+		}
 	}
 	options := staircase.Options{
 		Since: staircase.Snapshot(g.base), Guard: true, Waive: g.req.Waive, Slots: s.Slots, Progress: out.climbProgress,

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -104,12 +106,8 @@ func (o *Options) follow(ctx context.Context, r *Repo) error {
 	}
 	defer closeWorkspace(ws)
 	if o.Target == "" {
-		tree, err := ws.Snapshot(ctx)
-		if err != nil {
-			return err
-		}
 		// The working tree's rules only suggest a target, and need not exist.
-		if rules, err := o.Load(ws.Tree(tree)); err == nil && rules.Staircase.Base != "" {
+		if rules, err := o.Load(workingTree{ctx, ws}); err == nil && rules.Staircase.Base != "" {
 			o.Target = strings.TrimPrefix(rules.Staircase.Base, "origin/")
 		} else if o.Target, err = r.defaultTarget(ctx); err != nil {
 			return err
@@ -130,6 +128,24 @@ func (o *Options) follow(ctx context.Context, r *Repo) error {
 	}
 	o.Ladder = cmp.Or(rules.Ladder, new(ladder.Default()))
 	return nil
+}
+
+// A workingTree reads files from the disk. A loader seldom lists them, so only that takes a snapshot.
+type workingTree struct {
+	ctx context.Context
+	ws  *workspace.Git
+}
+
+func (t workingTree) ReadFile(name string) ([]byte, error) {
+	return fs.ReadFile(os.DirFS(t.ws.Dir()), name)
+}
+
+func (t workingTree) Paths() ([]string, error) {
+	snapshot, err := t.ws.Snapshot(t.ctx)
+	if err != nil {
+		return nil, err
+	}
+	return t.ws.Tree(snapshot).Paths()
 }
 
 // steps returns the steps for options that are resolved. They and their copies

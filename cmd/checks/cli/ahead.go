@@ -51,7 +51,7 @@ func aheadCommand(a *app) *cobra.Command {
 			defer cancel()
 			l := file.loop()
 			l.Workspace = ws
-			if l.Load, err = a.loader(ws); err == nil {
+			if l.Load, err = a.loader(ws.Dir()); err == nil {
 				l.Ahead(ctx, *file.State)
 			}
 			return err

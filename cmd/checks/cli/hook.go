@@ -49,7 +49,7 @@ It always exits 0. Set it up with "checks hook install AGENT".`,
 			if err != nil {
 				return nil, err
 			}
-			load, err := a.loader(ws)
+			load, err := a.loader(ws.Dir())
 			return &loop.Loop{Workspace: ws, Load: load}, err
 		}
 		h.Ahead = func(ws staircase.Workspace, s loop.State) { startWorker(a, ws, taskFile{State: &s}) }

@@ -15,7 +15,6 @@ import (
 	"github.com/stairwell/stairwell/ladder"
 	"github.com/stairwell/stairwell/ladder/lane"
 	"github.com/stairwell/stairwell/staircase/config"
-	"github.com/stairwell/stairwell/staircase/workspace"
 )
 
 type laneFlags struct {
@@ -125,13 +124,8 @@ func (f *laneFlags) commands(dir string) lane.Options {
 }
 
 // laneRules settles the target, and reads the ladder from its checks.yaml.
-func (a *app) laneRules(ctx context.Context, repo *lane.Repo, o *lane.Options) error {
-	ws, err := workspace.Open(ctx, repo.Dir())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = ws.Close() }() // it only reads
-	if o.Load, err = a.loader(ws); err != nil {
+func (a *app) laneRules(ctx context.Context, repo *lane.Repo, o *lane.Options) (err error) {
+	if o.Load, err = a.loader(repo.Dir()); err != nil {
 		return err
 	}
 	*o, err = o.Resolve(ctx, repo)

@@ -120,6 +120,17 @@ func TestLaneIsJudgedByTheTargetsRules(t *testing.T) {
 	r.lane(0, "run")
 }
 
+func TestLaneLandsOnTheBaseThatTheWorkingTreeNames(t *testing.T) {
+	t.Parallel()
+	r := newLaneRepo(t, laneChecks)
+	r.Git("branch", "develop")
+	r.Write(gittest.Files{"checks.yaml": laneChecks + "base: develop\n"})
+	r.lane(0, "add", "a", "--task", "good")
+	r.lane(0, "run", "--agent", echoAgent, "--auto-approve")
+	assert.Equal(t, "good", r.Git("show", "develop:a.txt"))
+	assert.Equal(t, "1", r.Git("rev-list", "--count", "main"))
+}
+
 func TestLaneWithAMissingCompilerDoesNotLand(t *testing.T) {
 	t.Parallel()
 	r := newLaneRepo(t, strings.Replace(laneChecks, "! grep -Hns", "no-such-compiler", 1))

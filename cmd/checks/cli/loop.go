@@ -114,7 +114,7 @@ func exitOf(outcome *loop.Outcome) int {
 // Done wipes its progress.
 func (f *taskFlags) newLoop(ctx context.Context, a *app, ws *workspace.Git) (_ *loop.Loop, done func(), err error) {
 	l := f.loop
-	if l.Load, err = a.loader(ws); err != nil {
+	if l.Load, err = a.loader(ws.Dir()); err != nil {
 		return nil, nil, err
 	}
 	if f.repair != "" {

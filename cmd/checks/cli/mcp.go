@@ -24,7 +24,7 @@ orchestrating agent list_escalations, steer and redispatch.`,
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		return a.inWorkspace(ctx, func(ws *workspace.Git) error {
-			load, err := a.loader(ws)
+			load, err := a.loader(ws.Dir())
 			if err != nil {
 				return err
 			}

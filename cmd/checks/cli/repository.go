@@ -96,11 +96,11 @@ func (a *app) configIn(root string) (*config.Config, error) {
 
 // loader returns what reads the rules from a trusted tree. The file of --config
 // is read once, now, before an agent can edit it.
-func (a *app) loader(ws *workspace.Git) (loop.Loader, error) {
+func (a *app) loader(root string) (loop.Loader, error) {
 	if a.configPath == "" {
 		return config.Loader(a.Config), nil
 	}
-	cfg, err := a.configIn(ws.Dir())
+	cfg, err := a.configIn(root)
 	if err != nil {
 		return nil, err
 	}
