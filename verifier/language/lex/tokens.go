@@ -31,6 +31,10 @@ type token struct {
 // statements marked out. A token is known by its index, and any index is safe.
 type Tokens struct {
 	File *File
+
+	// Unbalanced reports a bracket with no partner, after which statements may be cut wrongly.
+	Unbalanced bool
+
 	src  string
 	list []token
 }
@@ -63,7 +67,7 @@ type tokenizer struct {
 // indentation opens a block, which gets braces of no width. The gaps, which
 // must be in order and apart, are passed over as if they were spaces.
 func Tokenize(f *File, indented bool, gaps ...Range) *Tokens {
-	t := tokenizer{Tokens{f, string(f.Src), nil}, indented, []level{{-1, -1, 0}}}
+	t := tokenizer{Tokens{File: f, src: string(f.Src)}, indented, []level{{-1, -1, 0}}}
 	from := 0
 	for _, gap := range append(slices.Clip(gaps), Range{len(f.Code), len(f.Code)}) {
 		t.list = slices.Grow(t.list, (gap.Start-from)/4) // growing it by steps costs more than spare room
@@ -71,6 +75,7 @@ func Tokenize(f *File, indented bool, gaps ...Range) *Tokens {
 		from = gap.End
 	}
 	for len(t.levels) > 1 {
+		t.Unbalanced = t.Unbalanced || t.top().indent < 0
 		t.add(partner(t.list[t.top().open].kind), len(f.Code), len(f.Code), false)
 	}
 	t.endStatement()
@@ -173,6 +178,9 @@ func (t *tokenizer) add(kind byte, start, end int, newline bool) {
 	case l.first < 0, isAny(opener, 0, '{') && t.startsStatement(kind, t.src[start:end], newline):
 		t.endStatement()
 		l.first = i
+	}
+	if tok.mate == i && (kind == ')' || kind == ']' || kind == '}') {
+		t.Unbalanced = true
 	}
 	tok.up, tok.first = l.open, l.first
 	t.list = append(t.list, tok)

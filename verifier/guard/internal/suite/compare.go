@@ -64,6 +64,7 @@ type comparison struct {
 	languages     language.Set
 	edits         []Edit
 	before, after *side
+	unbalanced    []string // the files in which the change has left a bracket with no partner
 
 	findings []diag.Diagnostic
 	reported map[findingKey]bool
@@ -150,6 +151,12 @@ func (c *comparison) editsShared() bool {
 
 // report adds a finding, once.
 func (c *comparison) report(d diag.Diagnostic) {
+	// A stray bracket swallows tests and assertions, so in its file no loss is certain.
+	// The rule stays, since a pass of the old tests would settle a mere edit.
+	if d.Severity == diag.Error && slices.Contains(c.unbalanced, d.File) {
+		d = finding.Place{File: d.File}.Review(d.Rule,
+			"this file's brackets no longer match, so its tests cannot be compared")
+	}
 	if d.Severity != diag.Info {
 		c.serious++
 	}

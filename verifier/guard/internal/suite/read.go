@@ -91,6 +91,9 @@ func newComparison(languages language.Set, edits []Edit) *comparison {
 			c.report(place.Review(finding.TestEdited,
 				"this file of tests does not parse, before the change or after it"))
 		}
+		if sides := files[n]; len(sides) == 2 && !sides[0].tokens.Unbalanced && sides[1].tokens.Unbalanced {
+			c.unbalanced = append(c.unbalanced, sides[1].path)
+		}
 		for _, f := range files[n] {
 			f.side.add(f)
 		}
