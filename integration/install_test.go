@@ -30,10 +30,10 @@ func mustRun(t *testing.T, dir string, env []string, args ...string) string {
 // the go command fetches the module from there, and all else from our cache.
 func published(t *testing.T, root string) []string {
 	host := t.TempDir()
-	mustRun(t, root, nil, "go", "mod", "download", "all")
 	mustRun(t, root, []string{"TO=" + filepath.Join(host, "stairwell")}, "sh", "-ec",
 		`mkdir "$TO"; git ls-files -z -co --exclude-standard | tar --null -T - -cf - | tar -C "$TO" -xf -
 		cd "$TO"; git init -q -b main; git add -Af; git commit -qm release; git tag v0.1.0`)
+	mustRun(t, filepath.Join(host, "stairwell"), nil, "go", "mod", "download", "all") // in the copy, as it edits go.sum
 	return []string{
 		"GOPRIVATE=" + modulePath, "GOSUMDB=off", "GOFLAGS=-modcacherw -trimpath", "GOMODCACHE=" + t.TempDir(),
 		"GOPROXY=file://" + mustRun(t, root, nil, "go", "env", "GOMODCACHE") + "/cache/download",
